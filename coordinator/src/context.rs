@@ -1,0 +1,31 @@
+//! What an analysis needs from whoever runs it.
+
+use fineloci_tasks::{DataRoot, Executor};
+
+use crate::Error;
+
+/// The surroundings of one analysis. None of them may change its result.
+pub struct Context<'a> {
+    pub executor: &'a dyn Executor,
+    pub progress: &'a dyn Progress,
+    pub checkpoints: Option<&'a dyn Checkpoints>,
+    pub root: &'a DataRoot,
+    /// Bytes that the analysis may hold, beside the mapped genotype files.
+    pub memory: u64,
+}
+
+/// Hears how an analysis is going. Text holds counts of people, never their IDs or traits.
+pub trait Progress: Sync {
+    /// A step begins, and the last one ends. `tasks` is its length, where that is known.
+    fn begin(&self, step: &str, tasks: Option<usize>);
+    /// One task of the current step is done.
+    fn advance(&self);
+    fn note(&self, line: &str);
+    fn warn(&self, line: &str);
+}
+
+/// Keeps the finished steps of one job, so that running it again skips them.
+pub trait Checkpoints: Sync {
+    fn load(&self, step: &str) -> Result<Option<Vec<u8>>, Error>;
+    fn save(&self, step: &str, bytes: &[u8]) -> Result<(), Error>;
+}

@@ -1,0 +1,13 @@
+//! The analyses, their results and the job service.
+
+pub mod cohort;
+mod context;
+mod error;
+mod recipes;
+pub mod request;
+mod threads;
+
+pub use context::{Checkpoints, Context, Progress};
+pub use error::Error;
+pub use recipes::{analyse, check};
+pub use threads::Threads;

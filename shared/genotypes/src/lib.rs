@@ -1,0 +1,1 @@
+//! Genotype files, packed blocks and their SIMD kernels.

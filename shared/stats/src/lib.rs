@@ -1,0 +1,5 @@
+//! Mixed models, empirical Bayes, model search and credible sets.
+
+mod family;
+
+pub use family::Family;

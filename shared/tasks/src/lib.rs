@@ -1,0 +1,16 @@
+//! What a worker can be asked, and what it answers.
+//!
+//! An analysis is a series of [`Stage`]s. Each broadcasts some values and maps tasks over them.
+//! Tasks are pure, and their boundaries depend on the data alone, so the gathered answers are the
+//! same whichever [`Executor`] runs them, however often.
+
+mod broadcast;
+mod data_root;
+mod executor;
+mod task;
+pub mod wire;
+
+pub use broadcast::{Broadcast, ContentHash, Encoded};
+pub use data_root::{DataRoot, PathError};
+pub use executor::{Executor, Phase, Stage, StageError, TaskError};
+pub use task::*;

@@ -66,7 +66,12 @@ pub struct Phenotype {
 }
 
 impl Cohort {
-    pub fn load(_inputs: &Inputs, _root: &DataRoot, _memory: u64, _progress: &dyn Progress) -> Result<Self, InputError> {
+    pub fn load(
+        _inputs: &Inputs,
+        _root: &DataRoot,
+        _memory: u64,
+        _progress: &dyn Progress,
+    ) -> Result<Self, InputError> {
         todo!()
     }
 }

@@ -1,1 +1,24 @@
 //! Genotype files, packed blocks and their SIMD kernels.
+//!
+//! Genotypes stay at two bits a call. Real vectors are written as a few signed bytes ("limbs"),
+//! so that every product is a sum of integers: exact, and the same on every instruction set.
+//!
+//! Matrices hold one vector a row: `k x n` for k vectors over n people.
+
+mod block;
+mod coding;
+mod columns;
+mod counts;
+mod gram;
+mod kernels;
+mod source;
+mod subset;
+mod sums;
+
+pub use block::Block;
+pub use coding::{Coded, Imputation};
+pub use columns::Columns;
+pub use counts::Counts;
+pub use kernels::STRIP;
+pub use source::{Fingerprint, GenotypeError, Genotypes, Source};
+pub use sums::Sums;

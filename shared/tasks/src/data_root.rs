@@ -25,6 +25,10 @@ impl DataRoot {
         let Self::Below(root) = self else { return Ok(path.to_owned()) };
         let unreadable = |source| PathError::Unreadable { path: path.to_owned(), source };
         let real = root.join(path).canonicalize().map_err(unreadable)?;
-        if real.starts_with(root) { Ok(real) } else { Err(PathError::Outside { path: path.to_owned() }) }
+        if real.starts_with(root) {
+            Ok(real)
+        } else {
+            Err(PathError::Outside { path: path.to_owned() })
+        }
     }
 }

@@ -1,0 +1,102 @@
+//! Each kernel's rate on one core, as a share of what this processor can do at best.
+
+use std::{hint::black_box, time::Instant};
+
+use fineloci_genotypes::{Columns, Imputation, Source, Sums};
+use fineloci_simd::{Isa, Level};
+use ndarray::Array2;
+use rand::{Rng, SeedableRng};
+
+const PEOPLE: usize = 21_653;
+const VARIANTS: usize = 32_768;
+
+/// The best of five runs, in billions of operations a second.
+fn rate(operations: usize, mut work: impl FnMut()) -> f64 {
+    let seconds = |_| {
+        let start = Instant::now();
+        work();
+        start.elapsed().as_secs_f64()
+    };
+    operations as f64 / 1e9 / (0..5).map(seconds).fold(f64::INFINITY, f64::min)
+}
+
+/// Byte multiply-adds a second, with every operand in a register.
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+fn multiply_limit() -> f64 {
+    const ROUNDS: usize = 10_000_000;
+    macro_rules! repeat {
+        ($instruction:literal, $register:literal) => {
+            // SAFETY: the instruction set was detected, and only declared registers are written.
+            unsafe {
+                std::arch::asm!(
+                    "2:", ".irp i,2,3,4,5,6,7,8,9,10,11,12,13",
+                    concat!($instruction, " ", $register, "\\i, ", $register, "0, ", $register, "1"),
+                    ".endr", "dec rax", "jnz 2b", inout("rax") ROUNDS => _, clobber_abi("sysv64"),
+                )
+            }
+        };
+    }
+    match Isa::active().level() {
+        Level::Avx512 => rate(ROUNDS * 12 * 64, || repeat!("vpdpbusd", "zmm")),
+        Level::Avx2 => rate(ROUNDS * 12 * 32, || repeat!("vpmaddubsw", "ymm")),
+        Level::Portable => f64::NAN,
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn multiply_limit() -> f64 {
+    f64::NAN
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut bytes = vec![0; 3 + PEOPLE.div_ceil(4) * (VARIANTS + 1)];
+    rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1).fill_bytes(&mut bytes);
+    bytes[..3].copy_from_slice(&[0x6c, 0x1b, 1]);
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, &bytes)?;
+    let genotypes = Source::whole(file.path(), PEOPLE, VARIANTS + 1).open(file.path())?;
+    let rows: Vec<u32> = (0..VARIANTS as u32).collect();
+    let read = || rows.chunks(512).map(|rows| genotypes.block(rows)).collect::<Result<Vec<_>, _>>();
+    let blocks = read()?;
+
+    let calls = PEOPLE * VARIANTS;
+    let fold =
+        || bytes.as_chunks::<8>().0.iter().fold(0, |all, &word| all ^ u64::from_le_bytes(word));
+    let memory = rate(calls, || _ = black_box(fineloci_simd::vectorised(fold)));
+    let multiply = multiply_limit();
+    println!(
+        "{}: reads {memory:.0} G genotypes/s, multiplies and adds {multiply:.0} G bytes/s",
+        Isa::active().name()
+    );
+    let report = |name: &str, limbs: usize, rate: f64| {
+        let limit = multiply.min(memory * limbs as f64);
+        println!("{name:<28} {rate:>6.0} G/s {:>4.0}% of the limit", 100.0 * rate / limit);
+    };
+    report("allele counts", 1, rate(calls, || _ = black_box(read())));
+    for width in [1, 12, 48] {
+        let columns = Columns::from_rows(Array2::from_elem((width, PEOPLE), 0.3).view(), 2);
+        let project = || {
+            blocks.iter().for_each(|block| {
+                _ = black_box(block.centred(Imputation::Rounded).project(&columns))
+            })
+        };
+        report(&format!("X'V, {width} columns"), 2 * width, rate(2 * width * calls, project));
+        let (coefficients, mut sums) =
+            (Array2::from_elem((512, width), 0.3), Sums::new(width, PEOPLE));
+        let combine = || {
+            blocks.iter().for_each(|block| {
+                block.centred(Imputation::Rounded).combine(coefficients.view(), 2, &mut sums)
+            })
+        };
+        report(&format!("X T, {width} columns"), 2 * width, rate(2 * width * calls, combine));
+    }
+    let mut sums = Sums::of_gram(74, PEOPLE);
+    let gram = || {
+        blocks
+            .iter()
+            .for_each(|block| block.add_gram(&[1.0; 512], 74, Imputation::Rounded, &mut sums))
+    };
+    report("dense kinship", 256, rate(256 * (PEOPLE - 74 * 256) * VARIANTS, gram));
+    Ok(())
+}

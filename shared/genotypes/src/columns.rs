@@ -1,0 +1,193 @@
+//! Real vectors over people, as signed bytes that the kernels can multiply.
+//!
+//! `value = scale * sum(limb_k * 256^k)`, to within `scale / 2`, where the scale fits the largest value.
+
+use fineloci_simd::{LANES, vectorised};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    STRIP,
+    kernels::{LimbStrip, Table, position},
+};
+
+/// Vectors to multiply genotypes by.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Columns {
+    samples: usize,
+    pub(crate) columns: Vec<Column>,
+    /// Each limb's strips, one limb after another.
+    #[serde(with = "as_bytes")]
+    pub(crate) strips: Vec<LimbStrip>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Column {
+    pub limbs: usize,
+    pub scale: f64,
+    /// Over all people, in units of `scale`.
+    pub sum: i64,
+}
+
+/// Rounds reals to integers that fit some limbs.
+#[derive(Clone, Copy)]
+pub(crate) struct Quantiser {
+    pub scale: f64,
+    inverse: f64,
+}
+
+impl Quantiser {
+    pub fn new(largest: f64, limbs: usize) -> Self {
+        assert!((1..=4).contains(&limbs), "a value has one to four limbs");
+        let range = f64::from(127 << (8 * (limbs - 1)));
+        let inverse = range / largest;
+        Self { scale: largest / range, inverse: if inverse.is_finite() { inverse } else { 0.0 } }
+    }
+
+    /// Rounds to even by adding 1.5 * 2^52, which vectorises where a cast does not.
+    #[inline(always)]
+    pub fn round(self, value: f64) -> i32 {
+        (value * self.inverse + 6_755_399_441_055_744.0).to_bits() as i32
+    }
+}
+
+/// One digit of an integer in base 256, with digits from -128 to 127.
+#[inline(always)]
+pub(crate) fn limb(integer: i32, index: usize) -> i8 {
+    (((integer as u32).wrapping_add(0x8080_8080) ^ 0x8080_8080) >> (8 * index)) as i8
+}
+
+pub(crate) fn largest(values: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let (chunks, rest) = values.as_chunks::<LANES>();
+            let mut largest = [0.0; LANES];
+            for chunk in chunks {
+                for (largest, value) in largest.iter_mut().zip(chunk) {
+                    *largest = if value.abs() > *largest { value.abs() } else { *largest };
+                }
+            }
+            largest.iter().chain(rest).fold(0.0, |largest: f64, value| largest.max(value.abs()))
+        },
+    )
+}
+
+impl Columns {
+    pub fn new(samples: usize) -> Self {
+        Self { samples, columns: Vec::new(), strips: Vec::new() }
+    }
+
+    /// The rows of a matrix, each with 8 bits a limb.
+    pub fn from_rows(rows: ndarray::ArrayView2<f64>, limbs: usize) -> Self {
+        let mut columns = Self::new(rows.ncols());
+        columns.push_rows(rows, limbs);
+        columns
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.columns.is_empty()
+    }
+
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    pub fn push_rows(&mut self, rows: ndarray::ArrayView2<f64>, limbs: usize) {
+        for row in rows.as_standard_layout().rows() {
+            self.push(row.as_slice().expect("rows of a standard layout are contiguous"), limbs);
+        }
+    }
+
+    pub fn push(&mut self, values: &[f64], limbs: usize) {
+        assert_eq!(values.len(), self.samples);
+        let quantiser = Quantiser::new(largest(values), limbs);
+        let strips = self.samples.div_ceil(STRIP);
+        let target = self.grow(limbs);
+        let sum = vectorised(
+            #[inline(always)]
+            || {
+                let mut sum = 0;
+                for (strip, values) in values.chunks(STRIP).enumerate() {
+                    let mut integers = [0; STRIP];
+                    for (integer, &value) in integers.iter_mut().zip(values) {
+                        *integer = quantiser.round(value);
+                    }
+                    sum += integers.iter().map(|&integer| i64::from(integer)).sum::<i64>();
+                    for index in 0..limbs {
+                        let bytes = integers.map(|integer| limb(integer, index) as u8);
+                        let quads = bytes.as_chunks::<4>().0;
+                        for (pair, line) in target[index * strips + strip].0.iter_mut().enumerate()
+                        {
+                            for (target, &quad) in line.iter_mut().zip(quads) {
+                                *target = (u32::from_le_bytes(quad) >> (8 * pair)) as i8;
+                            }
+                        }
+                    }
+                }
+                sum
+            },
+        );
+        self.columns.push(Column { limbs, scale: quantiser.scale, sum });
+    }
+
+    /// Adds a packed variant as one limb, each call being `scale * table[code]`.
+    pub(crate) fn push_packed(&mut self, row: &[u8], table: Table, scale: f64) {
+        let samples = self.samples;
+        let target = self.grow(1);
+        let sum = vectorised(
+            #[inline(always)]
+            || {
+                for (strip, bytes) in target.iter_mut().zip(row.as_chunks::<64>().0) {
+                    for (pair, line) in strip.0.iter_mut().enumerate() {
+                        let (low, high) = (1 << (2 * pair), 2 << (2 * pair));
+                        for (target, byte) in line.iter_mut().zip(bytes) {
+                            let even = if byte & high == 0 { table[0] } else { table[2] };
+                            let odd = if byte & high == 0 { table[1] } else { table[3] };
+                            *target = if byte & low == 0 { even } else { odd } as i8;
+                        }
+                    }
+                }
+                for padding in samples..samples.next_multiple_of(STRIP) {
+                    target[padding / STRIP].0.as_flattened_mut()[position(padding % STRIP)] = 0;
+                }
+                let mut sum = 0;
+                for strip in target {
+                    sum += i64::from(
+                        strip.0.as_flattened().iter().map(|&value| i16::from(value)).sum::<i16>(),
+                    );
+                }
+                sum
+            },
+        );
+        self.columns.push(Column { limbs: 1, scale, sum });
+    }
+
+    fn grow(&mut self, limbs: usize) -> &mut [LimbStrip] {
+        let start = self.strips.len();
+        self.strips.resize(start + limbs * self.samples.div_ceil(STRIP), LimbStrip([[0; 64]; 4]));
+        &mut self.strips[start..]
+    }
+}
+
+mod as_bytes {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::kernels::LimbStrip;
+
+    pub fn serialize<S: Serializer>(
+        strips: &[LimbStrip],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(strips))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<LimbStrip>, D::Error> {
+        Ok(bytemuck::pod_collect_to_vec(<&[u8]>::deserialize(deserializer)?))
+    }
+}

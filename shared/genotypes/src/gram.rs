@@ -1,0 +1,111 @@
+//! Weighted cross-products of people: `S_ik = sum_j w_j g_ij g_kj`.
+//!
+//! g counts the minor allele and is not centred; centring S by rows and columns gives the kinship.
+//! Weights are rounded relative to the block's largest, so a block should hold similar ones.
+
+use fineloci_simd::vectorised;
+
+use crate::{
+    Block, Counts, Imputation, STRIP, Sums,
+    coding::{Plane, dosages},
+    columns::{Quantiser, largest, limb},
+    kernels::{SPREAD_ROWS, Weights},
+};
+
+impl Sums {
+    /// Sums for [`Block::add_gram`]: the people of one strip against themselves and all later ones.
+    pub fn of_gram(strip: usize, samples: usize) -> Self {
+        let first = strip * STRIP;
+        Self::of_people(STRIP.min(samples - first), first..samples)
+    }
+}
+
+fn counts_major(counts: Counts) -> bool {
+    counts.calls[2] > counts.calls[0]
+}
+
+impl Block {
+    /// Exact imputation also rounds weights to 14 bits, in place of 6.
+    pub fn add_gram(&self, weights: &[f64], strip: usize, imputation: Imputation, sums: &mut Sums) {
+        let limbs = if imputation == Imputation::Exact { 2 } else { 1 };
+        for start in (0..self.len()).step_by(SPREAD_ROWS) {
+            let variants = start..self.len().min(start + SPREAD_ROWS);
+            let counts = &self.counts()[variants.clone()];
+            let rows: Vec<_> = variants.clone().map(|variant| self.row(variant)).collect();
+            for plane in Plane::of_dosages(counts, imputation, counts_major) {
+                let units: Vec<_> = weights[variants.clone()]
+                    .iter()
+                    .zip(&plane.factors)
+                    .map(|(weight, factor)| weight * factor)
+                    .collect();
+                // Two alleles must fit, and be exactly twice one.
+                let quantiser = Quantiser::new(largest(&units) * 127.0 / 63.0, limbs);
+                let integers = counts.iter().zip(&units).map(|(&counts, &unit)| {
+                    let minor = |dosage| if counts_major(counts) { 2.0 - dosage } else { dosage };
+                    let unit = f64::from(quantiser.round(unit));
+                    dosages(counts, imputation)
+                        .map(|dosage| (unit * minor(dosage) + 0.499_999) as i32)
+                });
+                let weights = people_as_weights(
+                    &rows,
+                    &integers.collect::<Vec<_>>(),
+                    strip,
+                    sums.len(),
+                    limbs,
+                );
+                let scales = vec![(quantiser.scale as f32, 0.0); sums.len()];
+                sums.add(
+                    &rows,
+                    &plane.tables,
+                    &weights,
+                    &scales,
+                    strip..self.samples().div_ceil(STRIP),
+                );
+            }
+        }
+    }
+}
+
+/// Each of a strip's first `people` as `limbs` columns of weights, looked up in `integers`.
+fn people_as_weights(
+    rows: &[&[u8]],
+    integers: &[[i32; 4]],
+    strip: usize,
+    people: usize,
+    limbs: usize,
+) -> Weights {
+    let mut weights = Weights::new(rows.len(), people * limbs);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (step, (rows, integers)) in rows.chunks(4).zip(integers.chunks(4)).enumerate() {
+                for index in 0..limbs {
+                    let mut quads = [0u32; STRIP];
+                    for (place, (row, integers)) in rows.iter().zip(integers).enumerate() {
+                        let table =
+                            u32::from_le_bytes(integers.map(|integer| limb(integer, index) as u8));
+                        let words = row[strip * STRIP / 4..].as_chunks::<4>().0;
+                        for (quads, &word) in quads.as_chunks_mut::<16>().0.iter_mut().zip(words) {
+                            for (person, quad) in quads.iter_mut().enumerate() {
+                                let code = u32::from_le_bytes(word) >> (2 * person) & 3;
+                                *quad |= (table >> (8 * code) & 0xff) << (8 * place);
+                            }
+                        }
+                    }
+                    let target = weights.step_mut(step);
+                    if limbs == 1 {
+                        target.copy_from_slice(&quads[..people]);
+                    } else {
+                        target
+                            .iter_mut()
+                            .skip(index)
+                            .step_by(limbs)
+                            .zip(quads)
+                            .for_each(|(target, quad)| *target = quad);
+                    }
+                }
+            }
+        },
+    );
+    weights
+}

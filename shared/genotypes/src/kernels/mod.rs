@@ -1,0 +1,242 @@
+//! Integer products of two-bit codes, looked up in a table for each row, with signed bytes.
+//!
+//! [`dot`] sums over people and [`Spreader`] over variants. Both take people a strip at a time.
+//! This module cuts the work into tiles and checks their bounds; its children compute one tile.
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+#[cfg(test)]
+mod tests;
+
+use bytemuck::{Pod, Zeroable};
+use fineloci_simd::Isa;
+#[cfg(target_arch = "x86_64")]
+use fineloci_simd::Level;
+
+/// People in 64 packed bytes.
+pub const STRIP: usize = 256;
+/// The most variants that a [`Spreader`] takes: their strips then fill the first-level cache.
+pub(crate) const SPREAD_ROWS: usize = 512;
+const TILE_COLUMNS: usize = 6;
+
+/// A value for each code. None is above 30, so that AVX2's 16-bit sums hold eight products.
+pub(crate) type Table = [u8; 4];
+
+/// One limb of a strip, in the order of [`position`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct LimbStrip(pub [[i8; 64]; 4]);
+
+/// One sum for each person of a strip, in the order of [`position`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct SumStrip(pub [i32; STRIP]);
+
+/// A strip of four rows, byte by byte: 16 groups of four bytes in each quarter.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Quarter([[u8; 4]; 16]);
+
+/// Where a person stands in a strip: one shift of the packed bytes exposes each run of 64.
+pub(crate) fn position(person: usize) -> usize {
+    person % 4 * 64 + person / 4
+}
+
+/// Calls a kernel of this instruction set.
+macro_rules! on {
+    ($isa:expr, $kernel:ident $(::<$width:literal>)? ($($argument:expr),*)) => {
+        match $isa.level() {
+            // SAFETY: an `Isa` exists only for features that this processor has.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => unsafe { avx512::$kernel$(::<$width>)?($($argument),*) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { avx2::$kernel$(::<$width>)?($($argument),*) },
+            _ => portable::$kernel$(::<$width>)?($($argument),*),
+        }
+    };
+}
+
+/// Calls the kernel that is compiled for this many columns.
+macro_rules! tile {
+    ($isa:expr, $width:expr, $kernel:ident $arguments:tt) => {
+        match $width {
+            1 => on!($isa, $kernel::<1> $arguments),
+            2 => on!($isa, $kernel::<2> $arguments),
+            3 => on!($isa, $kernel::<3> $arguments),
+            4 => on!($isa, $kernel::<4> $arguments),
+            5 => on!($isa, $kernel::<5> $arguments),
+            _ => on!($isa, $kernel::<6> $arguments),
+        }
+    };
+}
+
+/// The starts and widths of tiles, as even as can be.
+fn tiles(columns: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    let count = columns.div_ceil(TILE_COLUMNS);
+    (0..count).map(move |tile| {
+        (tile * columns / count, (tile + 1) * columns / count - tile * columns / count)
+    })
+}
+
+/// Four rows of some strips, and the limbs that they meet.
+struct DotTile<'a> {
+    rows: [&'a [[u8; 64]]; 4],
+    tables: [Table; 4],
+    limbs: [&'a [LimbStrip]; TILE_COLUMNS],
+}
+
+/// `sum_i table[code_i] * limb_i` for each row and each of `columns` limbs, row by row.
+pub(crate) fn dot(
+    isa: Isa,
+    rows: &[&[u8]],
+    tables: &[Table],
+    limbs: &[LimbStrip],
+    columns: usize,
+) -> Vec<i64> {
+    /// Limbs in use at once should stay in the second-level cache.
+    const CACHED_STRIPS: usize = 1536;
+    const GROUP: usize = 8 * TILE_COLUMNS;
+    let mut sums = vec![0; rows.len() * columns];
+    let strips = limbs.len() / columns.max(1);
+    if sums.is_empty() || strips == 0 {
+        return sums;
+    }
+    // At most 1,536 strips of 256 products of 30 by 128 also fit a tile's 32-bit sums.
+    let length = strips.div_ceil(strips.div_ceil(CACHED_STRIPS / columns.min(GROUP)));
+    for first in (0..strips).step_by(length) {
+        let span = first..strips.min(first + length);
+        for group in (0..columns).step_by(GROUP) {
+            for top in (0..rows.len()).step_by(4) {
+                let height = 4.min(rows.len() - top);
+                let quad: [usize; 4] = std::array::from_fn(|row| top + row.min(height - 1));
+                for (left, width) in tiles(GROUP.min(columns - group)) {
+                    let limb = |column: usize| {
+                        &limbs[(group + left + column.min(width - 1)) * strips..][span.clone()]
+                    };
+                    let work = DotTile {
+                        rows: quad.map(|row| &rows[row].as_chunks().0[span.clone()]),
+                        tables: quad.map(|row| tables[row]),
+                        limbs: std::array::from_fn(limb),
+                    };
+                    let totals = tile!(isa, width, dot(&work));
+                    for (column, totals) in totals[..width].iter().enumerate() {
+                        for (row, &total) in totals[..height].iter().enumerate() {
+                            sums[(top + row) * columns + group + left + column] += i64::from(total);
+                        }
+                    }
+                }
+            }
+        }
+    }
+    sums
+}
+
+/// Signed bytes for variants by columns. A step is four variants, whose bytes share a word.
+pub(crate) struct Weights {
+    words: Vec<u32>,
+    columns: usize,
+    stride: usize,
+}
+
+impl Weights {
+    pub fn new(variants: usize, columns: usize) -> Self {
+        // A stride of a power of two would put every step in the same cache set.
+        let stride = if columns.is_multiple_of(32) { columns + 16 } else { columns };
+        Self { words: vec![0; variants.div_ceil(4) * stride], columns, stride }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// Each weight is set at most once.
+    pub fn set(&mut self, variant: usize, column: usize, weight: i8) {
+        self.words[variant / 4 * self.stride + column] |=
+            u32::from(weight as u8) << (variant % 4 * 8);
+    }
+
+    pub fn step_mut(&mut self, step: usize) -> &mut [u32] {
+        &mut self.words[step * self.stride..][..self.columns]
+    }
+}
+
+/// A quarter of a strip of every row, and the weights that it meets.
+struct SpreadTile<'a> {
+    codes: &'a [Quarter],
+    tables: &'a [[Table; 4]],
+    weights: &'a [u32],
+    stride: usize,
+    quarter: usize,
+}
+
+/// Computes `sum_j table_j[code_ij] * weight_j` for each person i and column.
+pub(crate) struct Spreader<'a> {
+    isa: Isa,
+    rows: Vec<[&'a [[u8; 64]]; 4]>,
+    tables: Vec<[Table; 4]>,
+    weights: &'a Weights,
+    /// Quarter by quarter, then step by step.
+    codes: Vec<Quarter>,
+    sums: Vec<SumStrip>,
+}
+
+impl<'a> Spreader<'a> {
+    pub fn new(isa: Isa, rows: &[&'a [u8]], tables: &[Table], weights: &'a Weights) -> Self {
+        assert!(rows.len() <= SPREAD_ROWS);
+        // A last, short step repeats a row, with a weight of zero.
+        let quads = (0..rows.len())
+            .step_by(4)
+            .map(|top| std::array::from_fn::<_, 4, _>(|row| (top + row).min(rows.len() - 1)));
+        Self {
+            isa,
+            rows: quads.clone().map(|quad| quad.map(|row| rows[row].as_chunks().0)).collect(),
+            tables: quads.map(|quad| quad.map(|row| tables[row])).collect(),
+            weights,
+            codes: vec![Quarter::zeroed(); 4 * rows.len().div_ceil(4)],
+            sums: vec![SumStrip::zeroed(); weights.columns],
+        }
+    }
+
+    pub fn spread(&mut self, strip: usize) -> &[SumStrip] {
+        on!(self.isa, interleave(&self.rows, strip, &mut self.codes));
+        for (left, width) in tiles(self.weights.columns) {
+            for (quarter, codes) in self.codes.chunks_exact(self.rows.len().max(1)).enumerate() {
+                let (weights, stride) = (&self.weights.words[left..], self.weights.stride);
+                let work = SpreadTile { codes, tables: &self.tables, weights, stride, quarter };
+                tile!(self.isa, width, spread(&work, &mut self.sums[left..left + width]));
+            }
+        }
+        &self.sums
+    }
+}
+
+/// Packs the bits of `row` that `masks` keeps into `target`.
+pub(crate) fn extract(isa: Isa, row: &[u8], masks: &[u64], target: &mut [u8]) {
+    on!(isa, extract(row, masks, target))
+}
+
+#[inline(always)]
+fn extract_with(row: &[u8], masks: &[u64], target: &mut [u8], keep: impl Fn(u64, u64) -> u64) {
+    let (words, rest) = row.as_chunks::<8>();
+    let mut last = [0; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    let target = target.as_chunks_mut::<8>().0;
+    let (mut pending, mut bits, mut written) = (0u128, 0, 0);
+    for (index, &mask) in masks.iter().enumerate() {
+        pending |= u128::from(keep(u64::from_le_bytes(*words.get(index).unwrap_or(&last)), mask))
+            << (bits & 63);
+        bits += mask.count_ones();
+        if bits >= 64 {
+            target[written] = (pending as u64).to_le_bytes();
+            (pending, bits, written) = (pending >> 64, bits - 64, written + 1);
+        }
+    }
+    if bits > 0 {
+        target[written] = (pending as u64).to_le_bytes();
+    }
+}

@@ -1,0 +1,143 @@
+//! Packed products against the same sums over expanded calls.
+
+use fineloci_genotypes::{Block, Columns, GenotypeError, Imputation, STRIP, Source, Sums};
+use ndarray::{Array1, Array2, Axis};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rand::{RngExt, SeedableRng, seq::SliceRandom};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use tempfile::NamedTempFile;
+
+fn write_bed(calls: &Array2<Option<u8>>) -> NamedTempFile {
+    let code = |call: &Option<u8>| call.map_or(1, |alleles| [3, 2, 0][usize::from(alleles)]);
+    let mut bytes = vec![0x6c, 0x1b, 1];
+    for variant in calls.rows() {
+        bytes.extend(
+            variant
+                .to_vec()
+                .chunks(4)
+                .map(|quad| quad.iter().rev().fold(0u8, |byte, call| byte << 2 | code(call))),
+        );
+    }
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
+
+/// A block of random variants for some people, and its centred calls worked out from scratch.
+fn cohort(
+    seed: u64,
+    people: usize,
+    variants: usize,
+    missing: f64,
+) -> (Block, Array2<f64>, Xoshiro256PlusPlus) {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let frequencies: Vec<f64> = (0..variants).map(|_| random.random_range(0.02..0.98)).collect();
+    let calls = Array2::from_shape_fn((variants, people), |(variant, _)| {
+        let alleles = (0..2).map(|_| u8::from(random.random_bool(frequencies[variant]))).sum();
+        (!random.random_bool(missing)).then_some(alleles)
+    });
+    let file = write_bed(&calls);
+    let mut source = Source::whole(file.path(), people, variants);
+    if seed % 3 > 0 {
+        source.sample_rows.retain(|&row| row == 0 || random.random_bool(0.8));
+    }
+    if seed % 3 > 1 {
+        source.sample_rows.shuffle(&mut random);
+    }
+    let rows: Vec<_> = source.sample_rows.iter().map(|&row| row as usize).collect();
+    let calls = calls.select(Axis(1), &rows);
+    let means = calls.map_axis(Axis(1), |calls| {
+        calls.iter().flatten().map(|&call| f64::from(call)).sum::<f64>()
+            / calls.iter().flatten().count().max(1) as f64
+    });
+    let centred = Array2::from_shape_fn(calls.dim(), |cell| {
+        calls[cell].map_or(0.0, |call| f64::from(call) - means[cell.0])
+    });
+    let all: Vec<_> = (0..variants as u32).collect();
+    (source.open(file.path()).unwrap().block(&all).unwrap(), centred, random)
+}
+
+fn largest_gap(actual: &Array2<f64>, expected: &Array2<f64>) -> f64 {
+    assert_eq!(actual.dim(), expected.dim());
+    (actual - expected)
+        .iter()
+        .fold(0.0, |gap, difference| if difference.abs() <= gap { gap } else { difference.abs() })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn products_match_expanded_calls(seed: u64, people in 1..600usize, variants in 1..600usize, missing: bool) {
+        let (block, x, mut random) = cohort(seed, people, variants, if missing { 0.1 } else { 0.0 });
+        prop_assert!(largest_gap(&block.expanded(), &x) < 1e-12);
+        let squares = x.mapv(|value| value * value);
+        for (counts, squares) in block.counts().iter().zip(squares.rows()) {
+            prop_assert!((counts.sum_of_squares() - squares.sum()).abs() < 1e-9);
+        }
+
+        let vectors = Array2::from_shape_fn((3, block.samples()), |_| random.random_range(-1.0..1.0));
+        let columns = Columns::from_rows(vectors.view(), 4);
+        prop_assert!(largest_gap(&block.centred(Imputation::Exact).project(&columns), &x.dot(&vectors.t())) < 1e-7);
+        prop_assert!(largest_gap(&block.squared(Imputation::Exact).project(&columns), &squares.dot(&vectors.t())) < 1e-7);
+        let rounding = if missing { 0.5 } else { 1e-7 };
+        prop_assert!(largest_gap(&block.centred(Imputation::Rounded).project(&columns), &x.dot(&vectors.t())) < rounding);
+        let linkage = block.centred(Imputation::Exact).project(&block.as_columns(0..1));
+        prop_assert!(largest_gap(&linkage, &x.dot(&x.row(0)).insert_axis(Axis(1))) < 3.0 * rounding);
+
+        let coefficients = Array2::from_shape_fn((variants, 2), |_| random.random_range(-1.0..1.0));
+        for (coded, values) in [(block.centred(Imputation::Exact), &x), (block.squared(Imputation::Exact), &squares)] {
+            let mut sums = Sums::new(2, block.samples());
+            coded.combine(coefficients.view(), 3, &mut sums);
+            prop_assert!(largest_gap(&sums.finish().mapv(f64::from), &coefficients.t().dot(values)) < 1e-4);
+        }
+    }
+
+    #[test]
+    fn gram_centres_to_the_kinship(seed: u64, people in 2..400usize, variants in 50..600usize, missing: bool) {
+        let (block, x, mut random) = cohort(seed, people, variants, if missing { 0.1 } else { 0.0 });
+        let weights = Array1::from_shape_fn(variants, |_| random.random_range(0.8..1.0) / variants as f64);
+        let expected = (&x.t() * &weights).dot(&x);
+        for (imputation, tolerance) in [(Imputation::Exact, 3e-5), (Imputation::Rounded, 6e-3)] {
+            let mut gram = Array2::zeros(expected.dim());
+            for strip in 0..block.samples().div_ceil(STRIP) {
+                let mut sums = Sums::of_gram(strip, block.samples());
+                block.add_gram(weights.as_slice().unwrap(), strip, imputation, &mut sums);
+                for ((a, b), &value) in sums.finish().indexed_iter() {
+                    gram[(strip * STRIP + a, strip * STRIP + b)] = f64::from(value);
+                    gram[(strip * STRIP + b, strip * STRIP + a)] = f64::from(value);
+                }
+            }
+            for axis in [Axis(0), Axis(1)] {
+                gram = &gram - &gram.mean_axis(axis).unwrap().insert_axis(axis);
+            }
+            prop_assert!(largest_gap(&gram, &expected) < tolerance);
+        }
+    }
+}
+
+#[test]
+fn content_keys_ignore_which_allele_is_counted() {
+    let calls = ndarray::array![[0, 1, 2, 9, 0], [2, 1, 0, 9, 2], [0, 1, 2, 9, 1]]
+        .mapv(|call| (call < 9).then_some(call));
+    let file = write_bed(&calls);
+    let block =
+        Source::whole(file.path(), 5, 3).open(file.path()).unwrap().block(&[0, 1, 2]).unwrap();
+    assert_eq!(block.content_key(0), block.content_key(1));
+    assert_ne!(block.content_key(0), block.content_key(2));
+}
+
+#[test]
+fn a_copy_with_one_changed_call_is_refused() {
+    let mut calls = Array2::from_elem((3, 9), Some(1));
+    let original = write_bed(&calls);
+    let mut source = Source::whole("cohort.bed", 9, 3);
+    source.fingerprint = Some(source.open(original.path()).unwrap().fingerprint());
+    assert!(source.open(original.path()).unwrap().block(&[2]).is_ok());
+    calls[(2, 8)] = Some(0);
+    let copy = write_bed(&calls);
+    assert!(matches!(
+        source.open(copy.path()).unwrap().block(&[2]),
+        Err(GenotypeError::Differs { .. })
+    ));
+}

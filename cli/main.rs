@@ -1,1 +1,49 @@
-fn main() {}
+//! The `fineloci` command.
+
+mod analysis;
+mod closing;
+mod failure;
+mod local;
+mod machine;
+mod output;
+mod progress;
+mod settings;
+mod values;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::{analysis::AnalysisCommand, failure::Failure, local::LocalArgs};
+
+/// Genome-wide fine-mapping of binary and count traits
+#[derive(Parser)]
+#[command(name = "fineloci", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Analysis(Box<AnalysisCommand<LocalArgs>>),
+}
+
+impl Command {
+    fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Analysis(command) => local::run(*command),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match settings::parse::<Cli>().and_then(|cli| cli.command.run()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            let _ = writeln!(std::io::stderr(), "error: {failure}");
+            failure.exit_code()
+        }
+    }
+}

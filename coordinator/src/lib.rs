@@ -3,6 +3,7 @@
 pub mod cohort;
 mod context;
 mod error;
+pub mod folder;
 mod recipes;
 pub mod request;
 mod threads;

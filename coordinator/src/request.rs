@@ -20,12 +20,33 @@ pub enum Analysis {
     Grm,
 }
 
+impl Analysis {
+    /// The files that it writes.
+    pub fn files(self) -> &'static [&'static str] {
+        match self {
+            Self::Run => {
+                &["summary.json", "signals.tsv", "credible_sets.tsv", "scan.tsv.gz", "weights.tsv"]
+            }
+            Self::Scan => &["summary.json", "scan.tsv.gz"],
+            Self::Grm => {
+                &["summary.json", "kinship.grm.bin", "kinship.grm.N.bin", "kinship.grm.id"]
+            }
+        }
+    }
+}
+
 /// Bounds on a variant's calls among the people analysed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Filters {
     pub maf: f64,
     pub mac: u32,
     pub geno: f64,
+}
+
+impl Default for Filters {
+    fn default() -> Self {
+        Self { maf: 0.01, mac: 5, geno: 0.05 }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +58,19 @@ pub struct Method {
     pub seed: u64,
     /// The most variants that the kinship is made from; `None` takes all.
     pub kinship_variants: Option<usize>,
+}
+
+impl Default for Method {
+    fn default() -> Self {
+        Self {
+            selection: Selection::Calibrated,
+            fdr: 0.05,
+            coverage: 0.95,
+            exact: false,
+            seed: 1,
+            kinship_variants: Some(100_000),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,25 +1,16 @@
 //! The people, trait and variants of an analysis, read and checked.
 
+mod inputs;
+
 use std::path::PathBuf;
 
 use fineloci_stats::Family;
 use fineloci_tables::Variants;
 use fineloci_tasks::DataRoot;
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
+pub use self::inputs::{Inputs, TraitInputs};
 use crate::Progress;
-
-/// The files of a request, and what to take from them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Inputs {}
-
-impl Inputs {
-    /// The settings as the summary records them: names of files and columns, never their content.
-    pub fn describe(&self) -> serde_json::Map<String, serde_json::Value> {
-        serde_json::Map::new()
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {}

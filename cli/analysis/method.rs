@@ -1,0 +1,77 @@
+//! The flags that tune an analysis.
+
+use clap::{Args, ValueEnum};
+use fineloci_coordinator::request::{Filters, Method, Selection};
+
+use crate::values::{Limit, probability, within};
+
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub struct FilterArgs {
+    /// Skip variants with a lower minor allele frequency
+    #[arg(long, value_name = "FREQ", default_value_t = Filters::default().maf, value_parser = within(0.0..=0.5))]
+    maf: f64,
+    /// Skip variants with a lower minor allele count
+    #[arg(long, alias = "minMAC", value_name = "COUNT", default_value_t = Filters::default().mac)]
+    mac: u32,
+    /// Skip variants with a larger share of missing calls
+    #[arg(long, value_name = "SHARE", default_value_t = Filters::default().geno, value_parser = within(0.0..=1.0))]
+    geno: f64,
+}
+
+impl From<FilterArgs> for Filters {
+    fn from(FilterArgs { maf, mac, geno }: FilterArgs) -> Self {
+        Self { maf, mac, geno }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Kinship")]
+pub struct KinshipVariantArgs {
+    /// Make the kinship from at most this many autosomal variants, evenly spread
+    #[arg(long, value_name = "N|all", default_value_t = Limit(Method::default().kinship_variants))]
+    kinship_variants: Limit,
+}
+
+impl KinshipVariantArgs {
+    pub fn limit(&self) -> Option<usize> {
+        self.kinship_variants.0
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SelectionName {
+    Calibrated,
+    Published,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Method")]
+pub struct MethodArgs {
+    /// The rule that chooses among the candidates; `published` is the GINA-X paper's
+    #[arg(long, value_name = "RULE", default_value = "calibrated", ignore_case = true)]
+    selection: SelectionName,
+    /// False discovery rate of each screen's candidates
+    #[arg(long, value_name = "RATE", default_value_t = Method::default().fdr, value_parser = probability)]
+    fdr: f64,
+    /// Probability that each credible set holds
+    #[arg(long, value_name = "PROB", default_value_t = Method::default().coverage, value_parser = probability)]
+    coverage: f64,
+    /// Use dense algebra with no approximation; time grows with the cube of the people
+    #[arg(long)]
+    exact: bool,
+    /// Seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = Method::default().seed)]
+    seed: u64,
+}
+
+impl MethodArgs {
+    pub fn into_method(self, kinship_variants: Option<usize>) -> Method {
+        let Self { selection, fdr, coverage, exact, seed } = self;
+        let selection = match selection {
+            SelectionName::Calibrated => Selection::Calibrated,
+            SelectionName::Published => Selection::Published,
+        };
+        Method { selection, fdr, coverage, exact, seed, kinship_variants }
+    }
+}

@@ -1,0 +1,91 @@
+//! The analyses' subcommands, and the request that each stands for.
+
+mod data;
+mod method;
+
+use clap::{Args, Subcommand};
+use fineloci_coordinator::request::{Analysis, Method, Request};
+
+use self::{
+    data::{GenotypeArgs, KinshipArgs, TestedArgs, TraitArgs},
+    method::{FilterArgs, KinshipVariantArgs, MethodArgs},
+};
+use crate::failure::Failure;
+
+/// `Place` holds the flags that depend on where the analysis runs, such as `--out`.
+#[derive(Subcommand)]
+pub enum AnalysisCommand<Place: Args> {
+    /// Fine-map a trait: its causal signals, with credible sets
+    #[command(after_help = "Example:\n  fineloci run --bfile cohort --pheno traits.tsv \
+        --pheno-name disease --covar-name age,sex --out results")]
+    Run(ModelArgs<Place>),
+    /// Test every variant in a mixed model (the first screen of `run` alone)
+    Scan(ModelArgs<Place>),
+    /// Write the kinship matrix, in GCTA's binary format
+    Grm(GrmArgs<Place>),
+}
+
+#[derive(Args)]
+pub struct ModelArgs<Place: Args> {
+    #[command(flatten)]
+    genotypes: GenotypeArgs,
+    #[command(flatten)]
+    phenotype: TraitArgs,
+    #[command(flatten)]
+    kinship: KinshipArgs,
+    #[command(flatten)]
+    kinship_variants: KinshipVariantArgs,
+    #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
+    tested: TestedArgs,
+    #[command(flatten)]
+    method: MethodArgs,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Args)]
+pub struct GrmArgs<Place: Args> {
+    #[command(flatten)]
+    genotypes: GenotypeArgs,
+    #[command(flatten)]
+    kinship_variants: KinshipVariantArgs,
+    #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl<Place: Args> AnalysisCommand<Place> {
+    /// Reads the small tables into the request. Genotypes and kinship matrices stay on disk.
+    pub fn into_request(self) -> Result<(Request, Place), Failure> {
+        match self {
+            Self::Run(args) => args.into_request(Analysis::Run),
+            Self::Scan(args) => args.into_request(Analysis::Scan),
+            Self::Grm(args) => {
+                let request = Request {
+                    analysis: Analysis::Grm,
+                    inputs: args.genotypes.read()?,
+                    filters: args.filters.into(),
+                    method: Method {
+                        kinship_variants: args.kinship_variants.limit(),
+                        ..Method::default()
+                    },
+                };
+                Ok((request, args.place))
+            }
+        }
+    }
+}
+
+impl<Place: Args> ModelArgs<Place> {
+    fn into_request(self, analysis: Analysis) -> Result<(Request, Place), Failure> {
+        let mut inputs = self.genotypes.read()?;
+        inputs.phenotype = Some(self.phenotype.read()?);
+        self.kinship.add_to(&mut inputs);
+        self.tested.add_to(&mut inputs)?;
+        let method = self.method.into_method(self.kinship_variants.limit());
+        Ok((Request { analysis, inputs, filters: self.filters.into(), method }, self.place))
+    }
+}

@@ -1,0 +1,77 @@
+//! The closing printout, made from a finished result folder.
+
+use std::{fs, path::Path};
+
+use serde_json::Value;
+
+use crate::{failure::Failure, output};
+
+/// The columns of `signals.tsv` that are shown: name, heading, and decimals for rounded numbers.
+const COLUMNS: [(&str, &str, Option<usize>); 10] = [
+    ("signal", "signal", None),
+    ("variant", "variant", None),
+    ("chromosome", "chr", None),
+    ("position", "position", None),
+    ("effect_allele", "allele", None),
+    ("beta", "beta", Some(3)),
+    ("neg_log_10_p_value", "-log10 p", Some(1)),
+    ("probability", "probability", Some(3)),
+    ("pip", "pip", Some(3)),
+    ("set_size", "set size", None),
+];
+
+/// Prints the signals in `folder`, if its analysis looks for any, and what to know about the fit.
+pub fn print(folder: &Path) -> Result<(), Failure> {
+    let unreadable = |error: &dyn std::error::Error| {
+        Failure::other(format!("cannot read the result in {}: {error}", folder.display()))
+    };
+    let summary = fs::read(folder.join("summary.json")).map_err(|error| unreadable(&error))?;
+    let summary: Value = serde_json::from_slice(&summary).map_err(|error| unreadable(&error))?;
+    let signals = folder.join("signals.tsv");
+
+    let mut text = String::new();
+    if signals.is_file() {
+        text += &signal_table(&fs::read_to_string(signals).map_err(|error| unreadable(&error))?);
+    }
+    if summary["converged"] == false {
+        text += "warning: the fit did not converge, so treat these results with care\n";
+    }
+    if summary["firth"] == true {
+        text += "note: the fit used Firth's penalty to keep its coefficients finite\n";
+    }
+    output::print(&format!("{text}Results are in {}\n", folder.display()))
+}
+
+fn signal_table(tsv: &str) -> String {
+    let mut lines = tsv.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let header = lines.next().unwrap_or_default();
+    let mut rows = vec![COLUMNS.map(|(_, heading, _)| heading.to_owned()).to_vec()];
+    for cells in lines {
+        let shown = COLUMNS.map(|(name, _, decimals)| {
+            let cell = header.iter().zip(&cells).find(|(it, _)| **it == name).map_or("", |it| it.1);
+            match (decimals, cell.parse::<f64>()) {
+                (Some(decimals), Ok(number)) => format!("{number:.decimals$}"),
+                _ => cell.to_owned(),
+            }
+        });
+        rows.push(shown.to_vec());
+    }
+    if rows.len() == 1 { "no signal found\n".to_owned() } else { aligned(&rows) }
+}
+
+/// Lines of cells in columns: numbers to the right, text to the left. The first row is the heading.
+pub fn aligned(rows: &[Vec<String>]) -> String {
+    let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));
+    let layout = |column| {
+        let width = cells(column).map(|cell| cell.chars().count()).max().unwrap_or(0);
+        (width, cells(column).skip(1).all(|cell| cell.parse::<f64>().is_ok()))
+    };
+    let layouts: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(layout).collect();
+    let line = |row: &Vec<String>| {
+        let padded = row.iter().zip(&layouts).map(|(cell, &(width, is_numeric))| {
+            if is_numeric { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+        });
+        format!("{}\n", padded.collect::<Vec<_>>().join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,93 @@
+//! Progress on standard error: bars on a terminal, plain lines otherwise.
+
+use std::{
+    io::{self, Write},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use fineloci_coordinator::Progress;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+const BAR: &str = "{msg} [{bar:30}] {percent:>3}%  {eta} left";
+const SPINNER: &str = "{msg} {spinner} {elapsed}";
+/// How often a long step adds a line to a log.
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
+
+/// Shows one step at a time. Dropping it ends the last.
+pub struct ProgressDisplay(Mutex<Option<Step>>);
+
+struct Step {
+    /// Hidden where standard error is no terminal; it then only counts.
+    bar: ProgressBar,
+    last_logged: Instant,
+}
+
+impl ProgressDisplay {
+    pub fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    fn step(&self) -> MutexGuard<'_, Option<Step>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Progress for ProgressDisplay {
+    fn begin(&self, name: &str, tasks: Option<usize>) {
+        let mut step = self.step();
+        drop(step.take());
+        let (bar, template) = match tasks {
+            Some(tasks) => (ProgressBar::new(tasks as u64), BAR),
+            None => (ProgressBar::new_spinner(), SPINNER),
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        let bar = bar.with_style(style.progress_chars("=> ")).with_message(name.to_owned());
+        if bar.is_hidden() {
+            write_line(name);
+        } else {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        *step = Some(Step { bar, last_logged: Instant::now() });
+    }
+
+    fn advance(&self) {
+        let mut step = self.step();
+        let Some(Step { bar, last_logged }) = step.as_mut() else { return };
+        bar.inc(1);
+        if let Some(tasks) = bar.length()
+            && bar.is_hidden()
+            && last_logged.elapsed() >= LOG_INTERVAL
+        {
+            *last_logged = Instant::now();
+            let (done, left) = (bar.position(), HumanDuration(bar.eta()));
+            write_line(&format!("{}: {done} of {tasks}, about {left} left", bar.message()));
+        }
+    }
+
+    fn note(&self, line: &str) {
+        match self.step().as_ref() {
+            Some(step) => step.bar.suspend(|| write_line(line)),
+            None => write_line(line),
+        }
+    }
+
+    fn warn(&self, line: &str) {
+        self.note(&format!("warning: {line}"));
+    }
+}
+
+impl Drop for Step {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+        let seconds = self.bar.elapsed().as_secs_f64();
+        if !self.bar.is_hidden() && seconds >= 1.0 {
+            write_line(&format!("{} ({seconds:.1} s)", self.bar.message()));
+        }
+    }
+}
+
+/// An analysis outlives a closed standard error.
+fn write_line(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,123 @@
+//! The files of a request, and what to take from them.
+
+use std::path::{Path, PathBuf};
+
+use fineloci_stats::Family;
+use fineloci_tables::{GctaPaths, PlinkPaths, TextFile};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+/// Genotypes and kinship matrices by path, and the small tables whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    pub genotypes: PlinkPaths,
+    /// `--chr-set`.
+    pub autosomes: Option<u32>,
+    pub kinship_genotypes: Option<PlinkPaths>,
+    pub kinship_matrices: Vec<GctaPaths>,
+    /// Absent for `grm`.
+    pub phenotype: Option<TraitInputs>,
+    pub keep: Vec<TextFile>,
+    pub remove: Vec<TextFile>,
+    pub extract: Vec<TextFile>,
+    pub exclude: Vec<TextFile>,
+    /// `--chr`: names, and ranges such as `1-5`.
+    pub chromosomes: Vec<String>,
+}
+
+/// The trait and what else describes each person.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TraitInputs {
+    /// Without it, the trait is in the `.fam`.
+    pub table: Option<TextFile>,
+    pub name: Option<String>,
+    pub family: Option<Family>,
+    pub offset: Option<String>,
+    pub exposure: Option<String>,
+    pub id_column: Option<String>,
+    pub missing_codes: Vec<String>,
+    pub covariate_table: Option<TextFile>,
+    pub covariates: Vec<String>,
+    pub categorical: Vec<String>,
+    pub groups: Vec<String>,
+}
+
+impl Inputs {
+    /// Everyone and every variant of one PLINK file set, with no trait.
+    pub fn new(prefix_or_file: &Path) -> Self {
+        Self {
+            genotypes: PlinkPaths::new(prefix_or_file),
+            autosomes: None,
+            kinship_genotypes: None,
+            kinship_matrices: Vec::new(),
+            phenotype: None,
+            keep: Vec::new(),
+            remove: Vec::new(),
+            extract: Vec::new(),
+            exclude: Vec::new(),
+            chromosomes: Vec::new(),
+        }
+    }
+
+    /// Rewrites the path of each genotype and kinship file. `map` is given files, never prefixes.
+    pub fn map_paths<E>(
+        &mut self,
+        mut map: impl FnMut(&Path) -> Result<PathBuf, E>,
+    ) -> Result<(), E> {
+        let sets = [&mut self.genotypes].into_iter().chain(&mut self.kinship_genotypes);
+        let genotypes = sets.flat_map(|set| [&mut set.bed, &mut set.bim, &mut set.fam]);
+        let matrices =
+            self.kinship_matrices.iter_mut().flat_map(|set| [&mut set.matrix, &mut set.ids]);
+        for path in genotypes.chain(matrices) {
+            *path = map(path)?;
+        }
+        Ok(())
+    }
+
+    /// Every file that the request was made from.
+    pub fn files(&self) -> Vec<&Path> {
+        let sets = [&self.genotypes].into_iter().chain(&self.kinship_genotypes);
+        let genotypes = sets.flat_map(|set| [&set.bed, &set.bim, &set.fam]);
+        let matrices = self.kinship_matrices.iter().flat_map(|set| [&set.matrix, &set.ids]);
+        let lists = [&self.keep, &self.remove, &self.extract, &self.exclude].into_iter().flatten();
+        let tables =
+            self.phenotype.iter().flat_map(|it| it.table.iter().chain(&it.covariate_table));
+        let carried = lists.chain(tables).map(|file| Path::new(&file.name));
+        genotypes.chain(matrices).map(PathBuf::as_path).chain(carried).collect()
+    }
+
+    /// The settings as the summary records them: names of files and columns, never their content.
+    pub fn describe(&self) -> Map<String, Value> {
+        let names = |files: &[TextFile]| files.iter().map(|file| file.name.clone()).collect();
+        let name = |file: &Option<TextFile>| json!(file.as_ref().map(|file| &file.name));
+        let path = |path: &Path| json!(path.to_string_lossy());
+        let mut settings = vec![
+            ("bfile", path(&self.genotypes.bed)),
+            ("chr_set", json!(self.autosomes)),
+            ("kinship_bfile", json!(self.kinship_genotypes.as_ref().map(|set| path(&set.bed)))),
+            ("grm", self.kinship_matrices.iter().map(|set| path(&set.matrix)).collect()),
+            ("keep", names(&self.keep)),
+            ("remove", names(&self.remove)),
+            ("extract", names(&self.extract)),
+            ("exclude", names(&self.exclude)),
+            ("chr", json!(self.chromosomes)),
+        ];
+        if let Some(phenotype) = &self.phenotype {
+            settings.extend([
+                ("pheno", name(&phenotype.table)),
+                ("pheno_name", json!(phenotype.name)),
+                ("family", json!(phenotype.family)),
+                ("offset_name", json!(phenotype.offset)),
+                ("exposure_name", json!(phenotype.exposure)),
+                ("id_name", json!(phenotype.id_column)),
+                ("missing_code", json!(phenotype.missing_codes)),
+                ("covar", name(&phenotype.covariate_table)),
+                ("covar_name", json!(phenotype.covariates)),
+                ("cat_covar_name", json!(phenotype.categorical)),
+                ("group_name", json!(phenotype.groups)),
+            ]);
+        }
+        settings.retain(|(_, value)| !value.is_null() && *value != json!([]));
+        settings.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}

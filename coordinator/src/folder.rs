@@ -1,0 +1,230 @@
+//! An output folder that appears whole or not at all.
+//!
+//! Files are written to a hidden staging folder on the same file system, and moved into place at the
+//! end. Each result lists its own files in a manifest, and only those are ever replaced.
+
+use std::{
+    fs, io,
+    path::{Component, Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+const MANIFEST: &str = ".fineloci-files.json";
+const MANIFEST_VERSION: u32 = 1;
+/// Readers take this file as the sign of a whole result, so it leaves first and arrives last.
+const SUMMARY: &str = "summary.json";
+
+/// The staging folders of this process. Held while a result moves, so that no signal can split one.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    #[error("{} already holds a result; give --overwrite to replace it, or another --out", .0.display())]
+    EarlierResult(PathBuf),
+    #[error("{} is in the way, and is no part of an earlier result; move it, or give another --out", .0.display())]
+    InTheWay(PathBuf),
+    #[error("--overwrite would remove {}, which is an input; give another --out", .0.display())]
+    Input(PathBuf),
+    #[error("{} is damaged or from a newer fineloci; give another --out", .0.display())]
+    Manifest(PathBuf),
+    #[error("cannot use {} as the output folder: {source}", path.display())]
+    Unusable { path: PathBuf, source: io::Error },
+    #[error("cannot move the result into {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("{cause}. The finished result is kept in {}", kept.display())]
+    Late { cause: Box<FolderError>, kept: PathBuf },
+}
+
+impl FolderError {
+    /// Whether the user's choice of folder is at fault (exit status 2).
+    pub fn is_bad_input(&self) -> bool {
+        !matches!(self, Self::Write { .. } | Self::Late { .. })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format_version: u32,
+    files: Vec<PathBuf>,
+}
+
+/// A result being written. Dropping it without [`commit`](Self::commit) leaves nothing behind.
+pub struct OutputFolder {
+    destination: PathBuf,
+    overwrite: bool,
+    /// Holds `staging`, and the earlier result's files while they are replaced.
+    workspace: TempDir,
+    staging: PathBuf,
+}
+
+impl OutputFolder {
+    /// Checks, before the long work, that the files `names` can be put in `destination`.
+    pub fn create(
+        destination: &Path,
+        overwrite: bool,
+        names: &[&str],
+    ) -> Result<Self, FolderError> {
+        let unusable = |source| FolderError::Unusable { path: destination.to_owned(), source };
+        let absolute = std::path::absolute(destination).map_err(unusable)?;
+        let nearest = absolute.ancestors().find(|path| exists(path)).unwrap_or(&absolute);
+        if !nearest.is_dir() {
+            return Err(unusable(io::ErrorKind::NotADirectory.into()));
+        }
+        replaced_files(destination, overwrite, names)?;
+
+        let mut unfinished = unfinished();
+        let workspace = tempfile::Builder::new()
+            .prefix(".fineloci-partial-")
+            .tempdir_in(nearest)
+            .map_err(unusable)?;
+        let staging = workspace.path().join("new");
+        fs::create_dir(&staging).map_err(unusable)?;
+        unfinished.push(workspace.path().to_owned());
+        Ok(Self { destination: destination.to_owned(), overwrite, workspace, staging })
+    }
+
+    /// Refuses to replace an earlier result that holds one of `inputs`.
+    pub fn spare(&self, inputs: &[&Path]) -> Result<(), FolderError> {
+        let inputs: Vec<_> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        for name in earlier_files(&self.destination)? {
+            let path = self.destination.join(name);
+            if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
+                return Err(FolderError::Input(path));
+            }
+        }
+        Ok(())
+    }
+
+    /// The empty folder to write into.
+    pub fn staging(&self) -> &Path {
+        &self.staging
+    }
+
+    /// Puts the result in place, and returns where that is.
+    pub fn commit(mut self) -> Result<PathBuf, FolderError> {
+        let mut unfinished = unfinished();
+        let failed = |source| FolderError::Write { path: self.destination.clone(), source };
+        let new = seal(&self.staging).map_err(failed)?;
+        let moved = replaced_files(&self.destination, self.overwrite, &new)
+            .and_then(|old| self.replace(&old, &new).map_err(failed));
+        if let Err(cause) = moved {
+            // Something changed the destination during the work, which may have taken hours.
+            unfinished.retain(|path| path != self.workspace.path());
+            self.workspace.disable_cleanup(true);
+            return Err(FolderError::Late { cause: Box::new(cause), kept: self.staging.clone() });
+        }
+        Ok(self.destination.clone())
+    }
+
+    fn replace(&self, old: &[PathBuf], new: &[PathBuf]) -> io::Result<()> {
+        let destination = &self.destination;
+        if !exists(destination) {
+            return move_creating_parents(&self.staging, &std::path::absolute(destination)?);
+        }
+        let retired = self.workspace.path().join("old");
+        let leaving = old.iter().rev().map(|name| (destination.join(name), retired.join(name)));
+        let arriving = new.iter().map(|name| (self.staging.join(name), destination.join(name)));
+        let moves: Vec<_> = leaving.chain(arriving).collect();
+        for (done, (from, to)) in moves.iter().enumerate() {
+            if let Err(error) = move_creating_parents(from, to) {
+                moves[..done].iter().rev().try_for_each(|(from, to)| fs::rename(to, from))?;
+                return Err(error);
+            }
+        }
+        // Subfolders of the earlier result go too, unless something is still in them.
+        let subfolders = old.iter().flat_map(|name| name.ancestors().skip(1));
+        for name in subfolders.filter(|name| !name.as_os_str().is_empty()) {
+            let _ = fs::remove_dir(destination.join(name));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for OutputFolder {
+    fn drop(&mut self) {
+        let mut unfinished = unfinished();
+        if let Some(index) = unfinished.iter().position(|path| path == self.workspace.path()) {
+            let _ = fs::remove_dir_all(unfinished.swap_remove(index));
+        }
+    }
+}
+
+/// Removes every staging folder, then calls `exit` while no result can be committed.
+pub fn discard_unfinished(exit: impl FnOnce()) {
+    let unfinished = unfinished();
+    for path in unfinished.iter() {
+        // Other threads may still be adding files.
+        let _ = (0..10).any(|_| fs::remove_dir_all(path).is_ok());
+    }
+    exit();
+}
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Unlike [`Path::exists`], true of a dangling link.
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn move_creating_parents(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::rename(from, to)
+}
+
+/// The files that must go for `new` to take their place, if they may.
+fn replaced_files(
+    folder: &Path,
+    overwrite: bool,
+    new: &[impl AsRef<Path>],
+) -> Result<Vec<PathBuf>, FolderError> {
+    let old = earlier_files(folder)?;
+    if !overwrite && old.iter().any(|name| name != MANIFEST) {
+        return Err(FolderError::EarlierResult(folder.to_owned()));
+    }
+    let foreign =
+        |name: &&Path| exists(&folder.join(name)) && !old.iter().any(|own| own.starts_with(name));
+    match new.iter().map(AsRef::as_ref).find(foreign) {
+        Some(name) => Err(FolderError::InTheWay(folder.join(name))),
+        None => Ok(old),
+    }
+}
+
+/// What is left of the result in `folder`, its manifest first.
+fn earlier_files(folder: &Path) -> Result<Vec<PathBuf>, FolderError> {
+    let path = folder.join(MANIFEST);
+    let bytes = match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        read => read.map_err(|source| FolderError::Unusable { path: folder.to_owned(), source })?,
+    };
+    let stays_inside =
+        |name: &PathBuf| name.components().all(|part| matches!(part, Component::Normal(_)));
+    let manifest = serde_json::from_slice::<Manifest>(&bytes)
+        .ok()
+        .filter(|it| it.format_version == MANIFEST_VERSION && it.files.iter().all(stays_inside))
+        .ok_or(FolderError::Manifest(path))?;
+    let names = [MANIFEST.into()].into_iter().chain(manifest.files);
+    Ok(names.filter(|name| folder.join(name).is_file()).collect())
+}
+
+/// Writes the manifest, and returns all files in the order that they should arrive.
+fn seal(staging: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let mut folders = vec![PathBuf::new()];
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(staging.join(&folder))? {
+            let entry = entry?;
+            let list = if entry.file_type()?.is_dir() { &mut folders } else { &mut files };
+            list.push(folder.join(entry.file_name()));
+        }
+    }
+    files.retain(|name| name != MANIFEST);
+    files.sort_by_key(|name| (name.ends_with(SUMMARY), name.clone()));
+    let manifest = Manifest { format_version: MANIFEST_VERSION, files };
+    fs::write(staging.join(MANIFEST), serde_json::to_vec_pretty(&manifest)?)?;
+    Ok([MANIFEST.into()].into_iter().chain(manifest.files).collect())
+}

@@ -1,0 +1,121 @@
+//! What is wrong with a file, and where.
+
+use std::fmt;
+
+/// A fault in one of the user's files. It may quote IDs and values, so keep it out of logs.
+#[derive(Debug, thiserror::Error)]
+pub struct FileError {
+    pub file: String,
+    pub line: Option<usize>,
+    #[source]
+    pub fault: Box<Fault>,
+}
+
+impl FileError {
+    pub fn new(file: impl fmt::Display, fault: impl Into<Fault>) -> Self {
+        Self { file: file.to_string(), line: None, fault: Box::new(fault.into()) }
+    }
+
+    pub fn at(file: impl fmt::Display, line: usize, fault: Fault) -> Self {
+        Self { line: Some(line), ..Self::new(file, fault) }
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "{}, line {line}: {}", self.file, self.fault),
+            None => write!(formatter, "{}: {}", self.file, self.fault),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error("more than {} GiB of text, which is the limit", crate::text::MOST_BYTES >> 30)]
+    TooLarge,
+    #[error("not UTF-8 text; save the file as plain text or CSV, in UTF-8")]
+    NotText,
+    #[error("the file has no rows of data")]
+    Empty,
+    #[error("a quote opens here and never closes")]
+    OpenQuote,
+    #[error(
+        "{found} columns, where line {first_line} has {expected}; \
+         write a missing value as NA, and put quotes around text that holds a separator"
+    )]
+    Ragged { found: usize, expected: usize, first_line: usize },
+    #[error("{found} columns, where this file needs {expected}")]
+    Columns { found: usize, expected: &'static str },
+    #[error(
+        "no header line has a column named {0:?}; give the name of the ID column with --id-name"
+    )]
+    NoIdColumn(String),
+    #[error("no column is named {name:?}; {columns}")]
+    NoColumn { name: String, columns: String },
+    #[error("two columns are named {0:?}; rename one")]
+    RepeatedColumn(String),
+    #[error("{id} is also on line {first_line}; keep one row for each person")]
+    RepeatedPerson { id: String, first_line: usize },
+    #[error("the IID {iid:?} is in more than one family of {genotypes}; add an FID column")]
+    AmbiguousPerson { iid: String, genotypes: String },
+    #[error("{value:?} in column {column:?} {problem}")]
+    Value { column: String, value: String, problem: ValueProblem },
+    #[error("{0:?} is not a base-pair position; write an unknown one as 0")]
+    Position(String),
+    #[error(
+        "chromosomes X and 23 both appear; give the number of autosomes with --chr-set (22 for humans)"
+    )]
+    AmbiguousChromosomes,
+    #[error(
+        "{found} bytes, where the {people} people of its .grm.id need {expected}; \
+         the file is cut short, belongs to other IDs, or is not GCTA's binary format"
+    )]
+    KinshipSize { found: u64, expected: u64, people: usize },
+    #[error(
+        "the kinship of {first} and {second} is {value}; compute it again, or leave one out with --remove"
+    )]
+    KinshipValue { first: String, second: String, value: f32 },
+}
+
+/// Why a cell cannot be used. Each ends a sentence that begins with the value and its column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ValueProblem {
+    #[error("is not a finite number; correct it, or name it with --missing-code")]
+    NotNumber,
+    #[error(
+        "is not a number, though most of the column is; correct it, name it with --missing-code, \
+         or name the column with --cat-covar-name"
+    )]
+    StrayWord,
+    #[error(
+        "looks like a measurement or a date; write plain numbers, or name the column with --cat-covar-name"
+    )]
+    Measurement,
+    #[error(
+        "differs from another level only by capitals; spell them alike, or keep them apart with --cat-covar-name"
+    )]
+    Capitals,
+    #[error(
+        "may have a decimal mark or a thousands separator; write it with a decimal point and no separator"
+    )]
+    AmbiguousMark,
+    #[error(
+        "may be a number or a missing value; give --missing-code -9 if it is missing, \
+         or --missing-code NA if it is a number"
+    )]
+    MinusNine,
+    #[error(
+        "is not a case or a control (0/1, 1/2, TRUE/FALSE, yes/no or case/control); \
+         correct it, or name it with --missing-code"
+    )]
+    NotBinary,
+    #[error("is not a count, which is a whole number from 0 up")]
+    NotCount,
+    #[error(
+        "is not an exposure, which is above 0; correct it, or write NA to leave the person out"
+    )]
+    NotExposure,
+}

@@ -1,6 +1,13 @@
 //! The people, trait and variants of an analysis, read and checked.
 
+mod columns;
+mod design;
+mod error;
+mod files;
 mod inputs;
+mod people;
+mod phenotype;
+mod tested;
 
 use std::path::PathBuf;
 
@@ -9,11 +16,12 @@ use fineloci_tables::Variants;
 use fineloci_tasks::DataRoot;
 use ndarray::Array2;
 
-pub use self::inputs::{Inputs, TraitInputs};
+use self::people::People;
+pub use self::{
+    error::InputError,
+    inputs::{Inputs, TraitInputs},
+};
 use crate::Progress;
-
-#[derive(Debug, thiserror::Error)]
-pub enum InputError {}
 
 /// Everything is in the order of `samples`, which is that of the genotype file.
 pub struct Cohort {
@@ -57,12 +65,69 @@ pub struct Phenotype {
 }
 
 impl Cohort {
+    /// Reads and checks everything but the genotypes themselves. `memory` is in bytes.
     pub fn load(
-        _inputs: &Inputs,
-        _root: &DataRoot,
-        _memory: u64,
-        _progress: &dyn Progress,
+        inputs: &Inputs,
+        root: &DataRoot,
+        memory: u64,
+        progress: &dyn Progress,
     ) -> Result<Self, InputError> {
-        todo!()
+        let (fam, mut genotypes) = files::plink(&inputs.genotypes, inputs.autosomes, root)?;
+        progress.note(&format!(
+            "{}: {} people, {} variants",
+            genotypes.bed.display(),
+            fam.len(),
+            genotypes.variants.len()
+        ));
+        tested::report(&genotypes.variants, inputs.autosomes, progress);
+        let wanted = tested::wanted(inputs, &genotypes.variants, progress)?;
+
+        let mut people = People::listed(&fam, &inputs.keep, &inputs.remove, progress)?;
+        let phenotype = inputs
+            .phenotype
+            .as_ref()
+            .map(|it| phenotype::load(it, &mut people, memory, progress))
+            .transpose()?;
+        let kinship_matrices =
+            files::kinship_matrices(&inputs.kinship_matrices, &people, root, memory)?;
+        let mut kinship_genotypes = None;
+        if let Some(paths) = &inputs.kinship_genotypes {
+            let (fam, set) = files::plink(paths, inputs.autosomes, root)?;
+            kinship_genotypes = Some(FileSet { sample_rows: people.rows_in(&fam)?, ..set });
+        }
+
+        let outcome = phenotype.as_ref().map(Phenotype::describe).unwrap_or_default();
+        progress.note(&format!(
+            "Analysing {} people{outcome}{}",
+            people.rows.len(),
+            people.describe_dropped()
+        ));
+        let samples = people.ids();
+        genotypes.sample_rows = people.rows;
+        Ok(Self {
+            samples,
+            genotypes,
+            wanted,
+            kinship_genotypes,
+            kinship_matrices,
+            phenotype,
+            dropped_samples: people.dropped,
+        })
     }
+}
+
+impl Phenotype {
+    fn describe(&self) -> String {
+        match self.family {
+            Family::Binary => {
+                let cases = self.values.iter().filter(|&&value| value == 1.0).count();
+                format!(" ({}: {cases} cases, {} controls)", self.name, self.values.len() - cases)
+            }
+            Family::Count => format!(" ({}: counts)", self.name),
+        }
+    }
+}
+
+fn unite(flags: &mut [bool], others: Vec<bool>) {
+    flags.iter_mut().zip(others).for_each(|(flag, other)| *flag |= other);
 }

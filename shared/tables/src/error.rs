@@ -63,6 +63,20 @@ pub enum Fault {
     AmbiguousPerson { iid: String, genotypes: String },
     #[error("{value:?} in column {column:?} {problem}")]
     Value { column: String, value: String, problem: ValueProblem },
+    #[error(
+        "column {0:?} holds both 0 and 2. If 0 means missing, give --missing-code 0; \
+         if these are counts, give --family count"
+    )]
+    ZeroAndTwo(String),
+    #[error(
+        "column {column:?} is not coded as cases and controls: it holds {values}. \
+         If these are counts, give --family count; only binary and count traits can be analysed"
+    )]
+    UnknownFamily { column: String, values: String },
+    #[error(
+        "column {column:?} is {value} for all {people} people analysed, so there is nothing to map"
+    )]
+    ConstantTrait { column: String, value: String, people: usize },
     #[error("{0:?} is not a base-pair position; write an unknown one as 0")]
     Position(String),
     #[error(
@@ -112,10 +126,24 @@ pub enum ValueProblem {
          correct it, or name it with --missing-code"
     )]
     NotBinary,
+    #[error("mixes words and numbers for cases and controls; use one coding")]
+    MixedCoding,
+    #[error("is too large for an offset, which is on the log scale; did you mean --exposure-name?")]
+    NotOffset,
     #[error("is not a count, which is a whole number from 0 up")]
     NotCount,
     #[error(
         "is not an exposure, which is above 0; correct it, or write NA to leave the person out"
     )]
     NotExposure,
+}
+
+/// The first `most` items, for a message.
+pub fn some_of(items: impl IntoIterator<Item = impl fmt::Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

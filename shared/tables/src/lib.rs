@@ -1,13 +1,19 @@
 //! Sample and variant lists, traits, covariates and kinship files.
 
+mod chromosome;
+mod column;
 mod error;
 mod gcta;
 mod paths;
+mod table;
 mod text;
 mod variants;
 
-pub use error::{Fault, FileError, ValueProblem};
-pub use gcta::write_gcta;
+pub use chromosome::{Chromosome, Genome};
+pub use column::{Column, Levels, MissingCodes, Role};
+pub use error::{Fault, FileError, ValueProblem, some_of};
+pub use gcta::{read_gcta, write_gcta};
 pub use paths::{GctaPaths, PlinkPaths};
+pub use table::{PersonId, Table};
 pub use text::TextFile;
-pub use variants::{Chromosome, Variant, Variants};
+pub use variants::{Variant, Variants};

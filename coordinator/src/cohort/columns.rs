@@ -1,0 +1,151 @@
+//! Finds the columns that a request names.
+
+use fineloci_tables::{Fault, Table};
+
+use super::{InputError, TraitInputs};
+
+/// A column of the traits' table (0) or the covariates' (1).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Place {
+    pub table: usize,
+    pub column: usize,
+}
+
+/// What each column is used for. No column has two uses.
+pub(super) struct Columns {
+    pub outcome: Place,
+    pub offset: Option<Place>,
+    pub exposure: Option<Place>,
+    pub groups: Vec<Place>,
+    /// Each with whether the user called it categorical.
+    pub covariates: Vec<(Place, bool)>,
+}
+
+impl Columns {
+    /// `tables` holds the traits' table, then the covariates' if there is one.
+    pub fn find(inputs: &TraitInputs, tables: &[&Table]) -> Result<Self, InputError> {
+        let mut finder = Finder { tables, uses: Vec::new() };
+        let last = tables.len() - 1;
+        let named_outcome = inputs.name.as_deref().map(|name| finder.outcome(name)).transpose()?;
+        let mut single = |name: &Option<String>, purpose| {
+            let claim = |name| finder.place(name, 0).and_then(|place| finder.claim(place, purpose));
+            name.as_deref().map(claim).transpose()
+        };
+        let offset = single(&inputs.offset, "the offset")?;
+        let exposure = single(&inputs.exposure, "the exposure")?;
+        let groups = finder.claim_all(&inputs.groups, last, "a group")?;
+        let mut covariates = finder.claim_all(&inputs.covariates, last, COVARIATE)?;
+        let categorical = finder.claim_all(&inputs.categorical, last, COVARIATE)?;
+        let outcome = match named_outcome {
+            Some(place) => place,
+            None => finder.only_outcome(inputs.table.is_none())?,
+        };
+
+        if inputs.covariate_table.is_some() && inputs.covariates.is_empty() {
+            for (_, name) in tables[last].value_columns() {
+                if finder.use_of(name).is_none_or(|purpose| purpose == COVARIATE) {
+                    covariates.push(finder.place(name, last)?);
+                }
+            }
+        }
+        let unlisted: Vec<_> =
+            categorical.iter().filter(|it| !covariates.contains(it)).copied().collect();
+        let covariates = covariates
+            .into_iter()
+            .chain(unlisted)
+            .map(|it| (it, categorical.contains(&it)))
+            .collect();
+        Ok(Self { outcome, offset, exposure, groups, covariates })
+    }
+}
+
+const COVARIATE: &str = "a covariate";
+
+struct Finder<'a> {
+    tables: &'a [&'a Table],
+    /// By name, since one file may be given as both tables.
+    uses: Vec<(&'a str, &'static str)>,
+}
+
+impl Finder<'_> {
+    fn outcome(&mut self, name: &str) -> Result<Place, InputError> {
+        match self.tables[0].find(name)? {
+            Some(column) => self.claim(Place { table: 0, column }, "the trait"),
+            None if name.contains([',', '{']) => Err(InputError::SeveralTraits(name.to_owned())),
+            None => Err(self.no_column(name, 0)),
+        }
+    }
+
+    /// The one column that has no other use; in a `.fam`, the first.
+    fn only_outcome(&mut self, is_fam: bool) -> Result<Place, InputError> {
+        let table = self.tables[0];
+        let free: Vec<_> =
+            table.value_columns().filter(|(_, name)| self.use_of(name).is_none()).collect();
+        match (&free[..], is_fam) {
+            (&[(column, _)], _) | (&[(column, _), ..], true) => {
+                self.claim(Place { table: 0, column }, "the trait")
+            }
+            (_, true) => Err(InputError::NoTrait(table.name().to_owned())),
+            _ => Err(InputError::WhichTrait {
+                table: table.name().to_owned(),
+                columns: table.describe_columns(),
+            }),
+        }
+    }
+
+    /// The places of `names`, each once.
+    fn claim_all(
+        &mut self,
+        names: &[String],
+        preferred: usize,
+        purpose: &'static str,
+    ) -> Result<Vec<Place>, InputError> {
+        let mut places = Vec::new();
+        for name in names {
+            let found = self.place(name, preferred).map(|place| vec![place]);
+            for place in found.or_else(|error| self.span(name, preferred).ok_or(error))? {
+                if !places.contains(&place) {
+                    places.push(self.claim(place, purpose)?);
+                }
+            }
+        }
+        Ok(places)
+    }
+
+    fn claim(&mut self, place: Place, purpose: &'static str) -> Result<Place, InputError> {
+        let name = self.tables[place.table].column_name(place.column);
+        if let Some(first) = self.use_of(name).filter(|&first| first != purpose) {
+            return Err(InputError::TwoUses { name: name.to_owned(), first, second: purpose });
+        }
+        self.uses.push((name, purpose));
+        Ok(place)
+    }
+
+    fn use_of(&self, name: &str) -> Option<&'static str> {
+        self.uses.iter().find(|(used, _)| *used == name).map(|&(_, purpose)| purpose)
+    }
+
+    fn place(&self, name: &str, preferred: usize) -> Result<Place, InputError> {
+        for table in [preferred, self.tables.len() - 1 - preferred] {
+            if let Some(column) = self.tables[table].find(name)? {
+                return Ok(Place { table, column });
+            }
+        }
+        Err(self.no_column(name, preferred))
+    }
+
+    /// PLINK's `PC1-PC10`: two columns and all between them.
+    fn span(&self, name: &str, preferred: usize) -> Option<Vec<Place>> {
+        let (first, last) = name.split_once('-')?;
+        let (first, last) = (self.place(first, preferred).ok()?, self.place(last, preferred).ok()?);
+        let places = (first.column..=last.column).map(|column| Place { column, ..first });
+        (first.table == last.table && first.column < last.column).then(|| places.collect())
+    }
+
+    fn no_column(&self, name: &str, table: usize) -> InputError {
+        let table = self.tables[table];
+        table
+            .fault(Fault::NoColumn { name: name.to_owned(), columns: table.describe_columns() })
+            .into()
+    }
+}

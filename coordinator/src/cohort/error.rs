@@ -1,0 +1,63 @@
+//! Why the inputs make no cohort.
+
+use std::path::PathBuf;
+
+use fineloci_tables::FileError;
+use fineloci_tasks::PathError;
+
+/// These may quote IDs and values, so they go to the user alone, never to a log.
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Path(#[from] PathError),
+    #[error("{}: not a PLINK 1 .bed, since it does not begin with the bytes 6c 1b; make one with plink2 --make-bed", .0.display())]
+    NotBed(PathBuf),
+    #[error("{}: not in variant-major order; rewrite it with plink2 --make-bed", .0.display())]
+    SampleMajor(PathBuf),
+    #[error(
+        "{}: {found} bytes, where the {people} people of its .fam and the {variants} variants of its .bim \
+         need {expected}; the file is cut short, or the three do not belong together", bed.display()
+    )]
+    BedSize { bed: PathBuf, found: u64, expected: u64, people: usize, variants: usize },
+    #[error(
+        "{table} and {fam} have no one in common. The first has {table_ids}; the second has {fam_ids}. \
+         IDs must match as text; to match on IID alone, give a table with no FID column"
+    )]
+    NoneInCommon { table: String, fam: String, table_ids: String, fam_ids: String },
+    #[error(
+        "{file} lacks {count} of the {people} people analysed: {ids}. Add them, or leave them out with --remove"
+    )]
+    PeopleLacking { file: String, count: usize, people: usize, ids: String },
+    #[error("{left} people are left, and at least {least} are needed{dropped}")]
+    TooFewPeople { left: usize, least: usize, dropped: String },
+    #[error("{table}: choose the trait with --pheno-name; {columns}")]
+    WhichTrait { table: String, columns: String },
+    #[error("{0}: column 6 holds no trait; give one with --pheno")]
+    NoTrait(String),
+    #[error("--pheno-name takes one trait, not {0:?}; analyse each in turn")]
+    SeveralTraits(String),
+    #[error("column {name:?} is named as {first} and as {second}; it can be only one")]
+    TwoUses { name: String, first: &'static str, second: &'static str },
+    #[error(
+        "--exposure-name is for counts, and this trait is binary; give --family count, or use --offset-name"
+    )]
+    BinaryExposure,
+    #[error(
+        "{table}: column {name:?} has {levels} levels among {people} people, and a covariate may have {most}; \
+         leave it out of the covariates, or give it random intercepts with --group-name"
+    )]
+    TooManyLevels { table: String, name: String, levels: usize, people: usize, most: usize },
+    #[error(
+        "the covariates make {columns} columns, and the limit is {most}; name fewer with --covar-name"
+    )]
+    TooManyCovariates { columns: usize, most: usize },
+    #[error("{flag} leaves none of the variants of {} to test; {contents}", bim.display())]
+    NoVariants { flag: &'static str, bim: PathBuf, contents: String },
+    #[error(
+        "{what} would take {} MiB, and --memory allows {} MiB; raise it, or {remedy}",
+        needed.div_ceil(1 << 20), allowed >> 20
+    )]
+    Memory { what: String, needed: u64, allowed: u64, remedy: &'static str },
+}

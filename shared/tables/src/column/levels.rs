@@ -1,0 +1,45 @@
+//! Categorical columns.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Column;
+use crate::{FileError, ValueProblem};
+
+/// More levels than this, mostly led by digits, are measurements with a unit, or dates.
+const MOST_BANDS: usize = 20;
+
+pub struct Levels<'a> {
+    /// Sorted, so that the order of rows does not matter.
+    pub names: Vec<&'a str>,
+    /// Each person's index into `names`.
+    pub codes: Vec<u32>,
+}
+
+impl<'a> Column<'a> {
+    pub fn levels(&self) -> Levels<'a> {
+        let names: Vec<_> = self.cells().collect::<BTreeSet<_>>().into_iter().collect();
+        let codes =
+            self.cells().map(|cell| names.partition_point(|&name| name < cell) as u32).collect();
+        Levels { names, codes }
+    }
+
+    /// The levels of a column that is categorical only because it holds text, which may be a slip.
+    pub fn implied_levels(&self) -> Result<Levels<'a>, FileError> {
+        let levels = self.levels();
+        let blame = |name: &str, problem| {
+            Err(self.problem(self.cells().position(|cell| cell == name).unwrap_or(0), problem))
+        };
+        let is_led_by_digit = |name: &&str| {
+            name.chars().find(|it| it.is_alphanumeric()).is_some_and(char::is_numeric)
+        };
+        let measurements: Vec<_> = levels.names.iter().copied().filter(is_led_by_digit).collect();
+        if measurements.len() > MOST_BANDS.max(levels.names.len() / 2) {
+            return blame(measurements[0], ValueProblem::Measurement);
+        }
+        let mut seen = HashSet::new();
+        match levels.names.iter().find(|name| !seen.insert(name.to_lowercase())) {
+            Some(name) => blame(name, ValueProblem::Capitals),
+            None => Ok(levels),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! One column of a table, read as a trait, as numbers or as levels.
+
+mod levels;
+mod missing;
+mod outcome;
+
+pub use self::{
+    levels::Levels,
+    missing::{MissingCodes, Role},
+};
+use crate::{Fault, FileError, Table, ValueProblem, table::Separator};
+
+/// Beyond this, squares and sums of a column would overflow.
+const LARGEST_NUMBER: f64 = 1e100;
+/// `exp` of more than this is no rate or odds that anyone means.
+const LARGEST_OFFSET: f64 = 100.0;
+
+/// The cells of some people. Leave out those who are [`missing`](Self::missing) before reading values.
+pub struct Column<'a> {
+    table: &'a Table,
+    index: usize,
+    rows: &'a [u32],
+    codes: &'a MissingCodes,
+}
+
+impl<'a> Column<'a> {
+    pub fn new(table: &'a Table, index: usize, rows: &'a [u32], codes: &'a MissingCodes) -> Self {
+        Self { table, index, rows, codes }
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.table.column_name(self.index)
+    }
+
+    pub fn missing(&self, role: Role) -> Vec<bool> {
+        self.cells().map(|cell| self.codes.covers(cell, role)).collect()
+    }
+
+    /// Whether most of its values are words.
+    pub fn is_text(&self) -> bool {
+        let present = self.cells().filter(|cell| !self.codes.covers(cell, Role::Categorical));
+        present.map(|cell| if number(cell).is_some() { -1 } else { 1 }).sum::<i64>() > 0
+    }
+
+    pub fn covariate(&self) -> Result<Vec<f64>, FileError> {
+        self.continuous(ValueProblem::StrayWord)
+    }
+
+    pub fn offset(&self) -> Result<Vec<f64>, FileError> {
+        let values = self.continuous(ValueProblem::NotNumber)?;
+        self.require(values, |value| value.abs() <= LARGEST_OFFSET, ValueProblem::NotOffset)
+    }
+
+    pub fn exposure(&self) -> Result<Vec<f64>, FileError> {
+        let values = self.continuous(ValueProblem::NotNumber)?;
+        self.require(values, |value| value > 0.0, ValueProblem::NotExposure)
+    }
+
+    fn continuous(&self, word: ValueProblem) -> Result<Vec<f64>, FileError> {
+        let is_clear = |value| value != missing::MINUS_NINE || self.codes.are_stated();
+        self.require(self.numbers(word)?, is_clear, ValueProblem::MinusNine)
+    }
+
+    fn numbers(&self, word: ValueProblem) -> Result<Vec<f64>, FileError> {
+        let parse = |(person, cell)| number(cell).ok_or_else(|| self.problem(person, word));
+        let values = self.cells().enumerate().map(parse).collect::<Result<_, _>>()?;
+        if let Some(person) = self.ambiguous_mark() {
+            return Err(self.problem(person, ValueProblem::AmbiguousMark));
+        }
+        self.require(values, |value| value.abs() < LARGEST_NUMBER, ValueProblem::NotNumber)
+    }
+
+    /// A cell such as `1,234` that the rest of the column does not show to be a decimal.
+    fn ambiguous_mark(&self) -> Option<usize> {
+        let first_with = |mark| self.cells().position(|cell| cell.contains(mark));
+        let between_semicolons = self.table.separator == Separator::Semicolon;
+        let (mark, first) = match (first_with(','), first_with('.')) {
+            (Some(comma), Some(_)) => return Some(comma),
+            (Some(comma), None) => (',', comma),
+            (None, Some(point)) if between_semicolons => ('.', point),
+            (None, _) => return None,
+        };
+        let may_be_thousands = |cell: &str| {
+            let Some((whole, rest)) = cell.trim_start_matches('-').split_once(mark) else {
+                return true;
+            };
+            (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+        };
+        // Semicolons exist to free the comma; a column with three decimals throughout is no surprise.
+        let is_expected = between_semicolons && self.cells().all(|cell| cell.contains(mark));
+        (!is_expected && self.cells().all(may_be_thousands)).then_some(first)
+    }
+
+    fn require(
+        &self,
+        values: Vec<f64>,
+        rule: impl Fn(f64) -> bool,
+        problem: ValueProblem,
+    ) -> Result<Vec<f64>, FileError> {
+        match values.iter().position(|&value| !rule(value)) {
+            Some(person) => Err(self.problem(person, problem)),
+            None => Ok(values),
+        }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &'a str> {
+        self.rows.iter().map(|&row| self.table.cell(row as usize, self.index))
+    }
+
+    fn problem(&self, person: usize, problem: ValueProblem) -> FileError {
+        let row = self.rows[person] as usize;
+        let value = self.table.cell(row, self.index).chars().take(60).collect();
+        self.table.fault_in(row, Fault::Value { column: self.name().to_owned(), value, problem })
+    }
+}
+
+/// A number, with a decimal point or comma. `NaN` is a word.
+fn number(cell: &str) -> Option<f64> {
+    let respelled = || cell.contains([',', '−']).then(|| cell.replace(',', ".").replace('−', "-"));
+    cell.parse().ok().or_else(|| respelled()?.parse().ok()).filter(|value: &f64| !value.is_nan())
+}

@@ -1,0 +1,96 @@
+//! Tables with one row a person: traits, covariates, `.fam` files and lists of IDs.
+
+mod layout;
+mod people;
+mod read;
+mod separator;
+
+use csv::StringRecord;
+
+use self::layout::is_named;
+pub use self::people::PersonId;
+pub(crate) use self::separator::Separator;
+use crate::{Fault, FileError};
+
+/// Columns that PLINK writes to identify people, and not to describe them.
+const ID_COLUMNS: [&str; 5] = ["FID", "IID", "SID", "PAT", "MAT"];
+
+/// Every cell is kept as text, until a [`Column`](crate::Column) says what it should be.
+pub struct Table {
+    name: String,
+    /// Empty for a column that is not to be used.
+    columns: Vec<String>,
+    has_header: bool,
+    fid: Option<usize>,
+    iid: usize,
+    /// Row after row.
+    cells: StringRecord,
+    lines: Vec<usize>,
+    pub(crate) separator: Separator,
+}
+
+impl Table {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    /// The index and name of each column that describes people.
+    pub fn value_columns(&self) -> impl Iterator<Item = (usize, &str)> {
+        let is_id = |name| ID_COLUMNS.iter().any(|id| is_named(name, id));
+        let columns = self.columns.iter().map(String::as_str).enumerate();
+        columns.filter(move |&(index, name)| index != self.iid && !name.is_empty() && !is_id(name))
+    }
+
+    /// The column with exactly this name, or else with this name in other capitals.
+    pub fn find(&self, name: &str) -> Result<Option<usize>, FileError> {
+        let exact = |column: &str| column == name;
+        let alike = |column: &str| column.to_lowercase() == name.to_lowercase();
+        for fits in [&exact as &dyn Fn(&str) -> bool, &alike] {
+            let mut found = (0..self.columns.len()).filter(|&index| fits(&self.columns[index]));
+            match (found.next(), found.next()) {
+                (Some(_), Some(_)) => {
+                    return Err(self.fault(Fault::RepeatedColumn(name.to_owned())));
+                }
+                (Some(index), None) if !name.is_empty() => return Ok(Some(index)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Its columns, as the end of a message.
+    pub fn describe_columns(&self) -> String {
+        let names = crate::some_of(self.value_columns().map(|(_, name)| name), 12);
+        match (names.is_empty(), self.has_header) {
+            (true, _) => "it has no columns beside the IDs".to_owned(),
+            (false, true) => format!("its columns are {names}"),
+            (false, false) => format!(
+                "it has no header with an IID column (see --id-name), so its columns are {names}"
+            ),
+        }
+    }
+
+    pub fn column_name(&self, column: usize) -> &str {
+        &self.columns[column]
+    }
+
+    pub fn fault(&self, fault: Fault) -> FileError {
+        FileError::new(&self.name, fault)
+    }
+
+    pub(crate) fn fault_in(&self, row: usize, fault: Fault) -> FileError {
+        FileError::at(&self.name, self.lines[row], fault)
+    }
+
+    pub(crate) fn cell(&self, row: usize, column: usize) -> &str {
+        &self.cells[row * self.columns.len() + column]
+    }
+}

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod closing;
+mod cluster;
 mod failure;
 mod local;
 mod machine;
@@ -28,12 +29,15 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Analysis(Box<AnalysisCommand<LocalArgs>>),
+    #[command(flatten)]
+    Cluster(cluster::ClusterCommand),
 }
 
 impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
             Self::Analysis(command) => local::run(*command),
+            Self::Cluster(command) => command.run(),
         }
     }
 }

@@ -6,6 +6,7 @@ mod error;
 pub mod folder;
 mod recipes;
 pub mod request;
+pub mod service;
 mod threads;
 
 pub use context::{Checkpoints, Context, Progress};

@@ -1,5 +1,6 @@
 //! Runs fine-mapping tasks on genotype shards.
 
+pub mod connection;
 mod runner;
 
 pub use runner::Runner;

@@ -7,10 +7,12 @@
 mod broadcast;
 mod data_root;
 mod executor;
+mod panic;
 mod task;
 pub mod wire;
 
 pub use broadcast::{Broadcast, ContentHash, Encoded};
 pub use data_root::{DataRoot, PathError};
 pub use executor::{Executor, Phase, Stage, StageError, TaskError};
+pub use panic::catch_panic;
 pub use task::*;

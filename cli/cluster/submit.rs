@@ -1,0 +1,135 @@
+//! `submit`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use fineloci_coordinator::{Progress, request::Request};
+use fineloci_proto::{
+    Target,
+    payload::{self, MAX_REQUEST},
+    v1::{Submission, Upload, upload},
+};
+use fineloci_tasks::{DataRoot, wire};
+
+use super::{client::Client, follow, view};
+use crate::{
+    analysis::AnalysisCommand,
+    failure::Failure,
+    output::{self, OutputArgs},
+    progress::ProgressDisplay,
+};
+
+/// Every flag may stand before or after the analysis, which clap allows only of optional ones.
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct SubmitArgs {
+    /// The access file that the coordinator wrote (required)
+    #[arg(long, global = true, value_name = "FILE")]
+    access: Option<PathBuf>,
+    /// Reach the coordinator here, not at the address in the access file
+    #[arg(long, global = true, value_name = "HOST:PORT")]
+    address: Option<String>,
+    /// Where this machine sees the data root [default: where the coordinator does]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_root: Option<PathBuf>,
+    /// What to call the job in lists [default: its analysis, genotypes and trait]
+    #[arg(long, global = true, value_name = "NAME")]
+    job_name: Option<String>,
+    /// Print the job's ID and return; `results ID --out DIR` downloads it later
+    #[arg(long, global = true)]
+    detach: bool,
+    /// Print the job as JSON, in place of its ID or its signals
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    analysis: AnalysisCommand<Destination>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+struct Destination {
+    /// Folder for the results; they appear whole or not at all (required without --detach)
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace an earlier result in that folder; other files are never touched
+    #[arg(long)]
+    overwrite: bool,
+}
+
+impl SubmitArgs {
+    pub async fn run(self) -> Result<(), Failure> {
+        let file = self.access.ok_or_else(|| {
+            Failure::bad_input("give --access, the access.toml that the coordinator wrote")
+        })?;
+        let (mut request, Destination { out, overwrite }) = self.analysis.into_request()?;
+        let folder = match &out {
+            _ if self.detach => None,
+            Some(out) => {
+                Some(OutputArgs { out: out.clone(), overwrite }.stage(request.analysis.files())?)
+            }
+            None => return Err(Failure::bad_input("give --out for the results, or --detach")),
+        };
+        folder.iter().try_for_each(|folder| folder.spare(&request.inputs.files()))?;
+
+        let mut client = Client::connect(Target { file, address: self.address }).await?;
+        let root = self.data_root.as_ref().unwrap_or(&client.access.data_root);
+        request.inputs.map_paths(|path| below_root(path, root))?;
+        let name = self.job_name.unwrap_or_else(|| default_name(&request));
+        let bytes = wire::encode(&request).map_err(Failure::other)?;
+        payload::check_size(bytes.len() as u64, MAX_REQUEST).map_err(|error| {
+            Failure::bad_input(format!(
+                "the tables are too large to send: {error}; keep only the columns in use"
+            ))
+        })?;
+        let submission =
+            upload::Kind::Submission(Submission { version: fineloci_proto::version(), name });
+        let job = client
+            .jobs
+            .submit(payload::split::<Upload>(submission, bytes.into()))
+            .await?
+            .into_inner();
+
+        let (id, note) = (job.id, |line: String| ProgressDisplay::new().note(&line));
+        if let Some(folder) = folder {
+            note(format!(
+                "Submitted job {id}. It carries on if you leave; `fineloci results {id}` returns to it"
+            ));
+            return follow::fetch(&mut client, id, folder, self.json).await;
+        }
+        if let Some(out) = out {
+            note(format!("Download it with `fineloci results {id} --out {}`", out.display()));
+        }
+        if self.json {
+            view::print_json(&view::job_json(&job))
+        } else {
+            output::print(&format!("{id}\n"))
+        }
+    }
+}
+
+/// The path that the job uses for one that the user gave.
+fn below_root(path: &Path, root: &Path) -> Result<PathBuf, Failure> {
+    let relative = match DataRoot::below(root) {
+        Ok(mounted) => mounted.relative(path),
+        Err(_) => path.strip_prefix(root).ok().map(Path::to_owned),
+    };
+    // A file that is here never stands for another of the same name below the root.
+    let named_from_root = || (path.is_relative() && !path.exists()).then(|| path.to_owned());
+    relative.or_else(named_from_root).ok_or_else(|| {
+        Failure::bad_input(format!(
+            "{} is outside the data root, {}; move it there, or say with --data-root where this \
+             machine sees that folder",
+            path.display(),
+            root.display()
+        ))
+    })
+}
+
+fn default_name(request: &Request) -> String {
+    let analysis = format!("{:?}", request.analysis).to_lowercase();
+    let cohort = request.inputs.genotypes.bed.file_stem().unwrap_or_default().to_string_lossy();
+    let phenotype =
+        request.inputs.phenotype.as_ref().and_then(|phenotype| phenotype.name.as_deref());
+    let name = format!("{analysis} {cohort} {}", phenotype.unwrap_or_default());
+    name.trim_end().chars().filter(|letter| !letter.is_control()).take(80).collect()
+}

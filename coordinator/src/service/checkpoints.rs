@@ -1,0 +1,75 @@
+//! The finished steps of one job, in a database of its own: a large step then holds up no other
+//! job, and deleting the file frees its space at once.
+
+use std::{path::Path, sync::Mutex};
+
+use rusqlite::Connection;
+use tracing::info;
+
+use super::{ServiceError, lock, store::open_database};
+use crate::{Checkpoints, Error};
+
+/// SQLite takes no value over 1 GB, and copies each that it is given.
+const PIECE: usize = 4 << 20;
+
+const SCHEMA: &str = "CREATE TABLE pieces (step TEXT, number INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (step, number)) STRICT;";
+
+pub struct SavedSteps(Mutex<Connection>);
+
+impl SavedSteps {
+    pub fn open(path: &Path) -> Result<Self, ServiceError> {
+        Ok(Self(Mutex::new(open_database(path, "PRAGMA page_size = 65536;", SCHEMA)?)))
+    }
+
+    fn read(&self, step: &str) -> rusqlite::Result<Option<Vec<u8>>> {
+        let database = lock(&self.0);
+        let mut query =
+            database.prepare("SELECT bytes FROM pieces WHERE step = ? ORDER BY number")?;
+        let mut rows = query.query([step])?;
+        let mut bytes = None;
+        while let Some(row) = rows.next()? {
+            bytes.get_or_insert_with(Vec::new).extend_from_slice(row.get_ref(0)?.as_blob()?);
+        }
+        Ok(bytes)
+    }
+
+    fn write(&self, step: &str, bytes: &[u8]) -> rusqlite::Result<()> {
+        let mut database = lock(&self.0);
+        let change = database.transaction()?;
+        change.execute("DELETE FROM pieces WHERE step = ?", [step])?;
+        let pieces = bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes));
+        for (number, piece) in (0_i64..).zip(pieces) {
+            change.execute("INSERT INTO pieces VALUES (?, ?, ?)", (step, number, piece))?;
+        }
+        change.commit()
+    }
+}
+
+impl Checkpoints for SavedSteps {
+    fn load(&self, step: &str) -> Result<Option<Vec<u8>>, Error> {
+        self.read(step).map_err(|error| Error::Checkpoint(error.into()))
+    }
+
+    fn save(&self, step: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.write(step, bytes).map_err(|error| Error::Checkpoint(error.into()))?;
+        info!(step, bytes = bytes.len(), "saved a checkpoint");
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_of_any_size_are_kept_and_replaced_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for size in [2 * PIECE + 5, PIECE, 3, 0] {
+            let bytes: Vec<u8> = (0..size).map(|index| (index % 251) as u8).collect();
+            SavedSteps::open(file.path()).unwrap().save("kinship", &bytes).unwrap();
+            let reopened = SavedSteps::open(file.path()).unwrap();
+            assert!(reopened.load("kinship").unwrap() == Some(bytes));
+            assert!(reopened.load("screen").unwrap().is_none());
+        }
+    }
+}

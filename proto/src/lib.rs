@@ -1,0 +1,37 @@
+//! The cluster's gRPC protocol, and how to reach a coordinator.
+
+mod access;
+pub mod payload;
+
+pub use access::{Access, AccessError, CERTIFICATE_NAME, Connection, Target, is_transient};
+
+/// The messages and services of `fineloci/v1/*.proto`.
+pub mod v1 {
+    tonic::include_proto!("fineloci.v1");
+
+    impl Job {
+        pub fn has_ended(&self) -> bool {
+            !matches!(self.state(), job::State::Queued | job::State::Running)
+        }
+    }
+
+    impl job::State {
+        pub fn name(self) -> String {
+            self.as_str_name().to_lowercase()
+        }
+    }
+}
+
+/// The `.proto` files, compiled, for reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// How many bytes may be in flight on a connection: enough that no stage waits for credit.
+pub const WINDOW: u32 = 64 << 20;
+
+/// The largest HTTP/2 frame: a whole chunk with its message.
+pub const FRAME: u32 = 2 * payload::CHUNK as u32;
+
+/// Only builds with the same version give the same bytes, so a cluster takes no other.
+pub fn version() -> String {
+    format!("{} (protocol {})", env!("CARGO_PKG_VERSION"), fineloci_tasks::wire::VERSION)
+}

@@ -79,8 +79,10 @@ impl Finder<'_> {
     /// The one column that has no other use; in a `.fam`, the first.
     fn only_outcome(&mut self, is_fam: bool) -> Result<Place, InputError> {
         let table = self.tables[0];
-        let free: Vec<_> =
-            table.value_columns().filter(|(_, name)| self.use_of(name).is_none()).collect();
+        let mut free: Vec<_> = table.value_columns().collect();
+        if free.len() > 1 {
+            free.retain(|(_, name)| self.use_of(name).is_none());
+        }
         match (&free[..], is_fam) {
             (&[(column, _)], _) | (&[(column, _), ..], true) => {
                 self.claim(Place { table: 0, column }, "the trait")

@@ -23,14 +23,15 @@ pub enum InputError {
     BedSize { bed: PathBuf, found: u64, expected: u64, people: usize, variants: usize },
     #[error(
         "{table} and {fam} have no one in common. The first has {table_ids}; the second has {fam_ids}. \
-         IDs must match as text; to match on IID alone, give a table with no FID column"
+         IDs must match as text. To match on IID alone, give a table with no FID column; \
+         if its ID column has another name, give --id-name"
     )]
     NoneInCommon { table: String, fam: String, table_ids: String, fam_ids: String },
     #[error(
         "{file} lacks {count} of the {people} people analysed: {ids}. Add them, or leave them out with --remove"
     )]
     PeopleLacking { file: String, count: usize, people: usize, ids: String },
-    #[error("{left} people are left, and at least {least} are needed{dropped}")]
+    #[error("too few people are left: {left}, where at least {least} are needed{dropped}")]
     TooFewPeople { left: usize, least: usize, dropped: String },
     #[error("{table}: choose the trait with --pheno-name; {columns}")]
     WhichTrait { table: String, columns: String },

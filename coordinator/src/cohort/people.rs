@@ -102,7 +102,7 @@ impl<'a> People<'a> {
     /// The end of a sentence; empty if no one was dropped.
     pub fn describe_dropped(&self) -> String {
         let reasons: Vec<_> =
-            self.dropped.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+            self.dropped.iter().map(|(reason, count)| format!("{count} ({reason})")).collect();
         if reasons.is_empty() { String::new() } else { format!("; dropped {}", reasons.join(", ")) }
     }
 

@@ -113,7 +113,7 @@ impl<'a> Joined<'a> {
         let column = self.column(place);
         let missing = column.missing(role);
         let mut is_missing = missing.iter();
-        people.drop_where(&format!("missing {}", column.name()), |_| {
+        people.drop_where(&format!("no value for {}", column.name()), |_| {
             is_missing.next() == Some(&true)
         });
         for rows in &mut self.rows {

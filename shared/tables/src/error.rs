@@ -43,11 +43,11 @@ pub enum Fault {
     #[error("a quote opens here and never closes")]
     OpenQuote,
     #[error(
-        "{found} columns, where line {first_line} has {expected}; \
+        "the number of columns is {found}, where line {first_line} has {expected}; \
          write a missing value as NA, and put quotes around text that holds a separator"
     )]
     Ragged { found: usize, expected: usize, first_line: usize },
-    #[error("{found} columns, where this file needs {expected}")]
+    #[error("the number of columns is {found}, where this file needs {expected}")]
     Columns { found: usize, expected: &'static str },
     #[error(
         "no header line has a column named {0:?}; give the name of the ID column with --id-name"
@@ -109,11 +109,11 @@ pub enum ValueProblem {
     )]
     Measurement,
     #[error(
-        "differs from another level only by capitals; spell them alike, or keep them apart with --cat-covar-name"
+        "is another level in other capitals, spacing or spelling; write them alike, or keep them apart with --cat-covar-name"
     )]
-    Capitals,
+    Respelled,
     #[error(
-        "may have a decimal mark or a thousands separator; write it with a decimal point and no separator"
+        "may have a decimal mark or a thousands separator; write the column with no thousands separator, and decimals such as 1.2340"
     )]
     AmbiguousMark,
     #[error(

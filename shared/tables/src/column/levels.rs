@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Column;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Column, number};
 use crate::{FileError, ValueProblem};
 
 /// More levels than this, mostly led by digits, are measurements with a unit, or dates.
@@ -34,12 +36,19 @@ impl<'a> Column<'a> {
         };
         let measurements: Vec<_> = levels.names.iter().copied().filter(is_led_by_digit).collect();
         if measurements.len() > MOST_BANDS.max(levels.names.len() / 2) {
-            return blame(measurements[0], ValueProblem::Measurement);
+            let example = measurements.iter().find(|name| number(name).is_none());
+            return blame(example.unwrap_or(&measurements[0]), ValueProblem::Measurement);
         }
         let mut seen = HashSet::new();
-        match levels.names.iter().find(|name| !seen.insert(name.to_lowercase())) {
-            Some(name) => blame(name, ValueProblem::Capitals),
+        match levels.names.iter().find(|name| !seen.insert(gist(name))) {
+            Some(name) => blame(name, ValueProblem::Respelled),
             None => Ok(levels),
         }
     }
+}
+
+/// A level without what a typist or a keyboard may vary.
+fn gist(name: &str) -> String {
+    let letters = name.trim_end_matches('.').nfkc().filter(|it| !it.is_whitespace());
+    letters.flat_map(char::to_lowercase).collect()
 }

@@ -73,12 +73,10 @@ impl<'a> Column<'a> {
     /// A cell such as `1,234` that the rest of the column does not show to be a decimal.
     fn ambiguous_mark(&self) -> Option<usize> {
         let first_with = |mark| self.cells().position(|cell| cell.contains(mark));
-        let between_semicolons = self.table.separator == Separator::Semicolon;
         let (mark, first) = match (first_with(','), first_with('.')) {
             (Some(comma), Some(_)) => return Some(comma),
             (Some(comma), None) => (',', comma),
-            (None, Some(point)) if between_semicolons => ('.', point),
-            (None, _) => return None,
+            (None, point) => ('.', point?),
         };
         let may_be_thousands = |cell: &str| {
             let Some((whole, rest)) = cell.trim_start_matches('-').split_once(mark) else {
@@ -86,8 +84,9 @@ impl<'a> Column<'a> {
             };
             (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
         };
-        // Semicolons exist to free the comma; a column with three decimals throughout is no surprise.
-        let is_expected = between_semicolons && self.cells().all(|cell| cell.contains(mark));
+        // Three decimals throughout are no surprise after a point, or between semicolons.
+        let is_usual = mark == '.' || self.table.separator == Separator::Semicolon;
+        let is_expected = is_usual && self.cells().all(|cell| cell.contains(mark) || cell == "0");
         (!is_expected && self.cells().all(may_be_thousands)).then_some(first)
     }
 

@@ -31,7 +31,11 @@ impl<'a> Layout<'a> {
                 separators,
             })
         };
-        let headers: Vec<_> = suffixes(text).take(MOST_TITLE_LINES).filter_map(header).collect();
+        let mut headers = suffixes(text).take(MOST_TITLE_LINES).filter_map(header);
+        let is_word_in_cell =
+            |it: &Self| it.separators == [Blanks] && first_of(it.text).contains(['\t', ';', ',']);
+        let headers: Vec<_> =
+            headers.next().into_iter().chain(headers.filter(|it| !is_word_in_cell(it))).collect();
         // A title may mention the column too, so the lowest line wins; but joined files repeat theirs.
         let lowest = first_of(headers.last()?.text);
         headers.into_iter().find(|header| first_of(header.text) == lowest)

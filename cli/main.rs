@@ -3,12 +3,14 @@
 mod analysis;
 mod closing;
 mod cluster;
+mod demo;
 mod failure;
 mod local;
 mod machine;
 mod output;
 mod progress;
 mod settings;
+mod simulate;
 mod values;
 
 use std::{io::Write, process::ExitCode};
@@ -29,6 +31,10 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Analysis(Box<AnalysisCommand<LocalArgs>>),
+    /// Simulate a cohort and a trait, or put a trait on given genotypes, with the truth beside it
+    Simulate(Box<simulate::SimulateArgs>),
+    /// Simulate a small cohort, fine-map it, and show the signals beside the truth
+    Demo(demo::DemoArgs),
     #[command(flatten)]
     Cluster(cluster::ClusterCommand),
 }
@@ -37,6 +43,8 @@ impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
             Self::Analysis(command) => local::run(*command),
+            Self::Simulate(args) => simulate::run(*args),
+            Self::Demo(args) => demo::run(args),
             Self::Cluster(command) => command.run(),
         }
     }

@@ -34,9 +34,18 @@ impl GenotypeArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum FamilyName {
+pub enum FamilyName {
     Binary,
     Count,
+}
+
+impl From<FamilyName> for Family {
+    fn from(name: FamilyName) -> Self {
+        match name {
+            FamilyName::Binary => Self::Binary,
+            FamilyName::Count => Self::Count,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -95,8 +104,7 @@ impl TraitArgs {
             ));
         }
         let family = match self.family {
-            Some(FamilyName::Binary) => Some(Family::Binary),
-            Some(FamilyName::Count) => Some(Family::Count),
+            Some(name) => Some(name.into()),
             None => self.bt.then_some(Family::Binary).or(self.ct.then_some(Family::Count)),
         };
         Ok(TraitInputs {

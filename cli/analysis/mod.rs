@@ -6,6 +6,7 @@ mod method;
 use clap::{Args, Subcommand};
 use fineloci_coordinator::request::{Analysis, Method, Request};
 
+pub use self::data::FamilyName;
 use self::{
     data::{GenotypeArgs, KinshipArgs, TestedArgs, TraitArgs},
     method::{FilterArgs, KinshipVariantArgs, MethodArgs},

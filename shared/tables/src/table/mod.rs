@@ -82,6 +82,11 @@ impl Table {
         &self.columns[column]
     }
 
+    /// A person's sex in a `.fam`, where it is known: 1 is male and 2 female.
+    pub fn fam_sex(&self, row: usize) -> Option<u8> {
+        self.cell(row, 4).parse().ok().filter(|sex| matches!(sex, 1 | 2))
+    }
+
     pub fn fault(&self, fault: Fault) -> FileError {
         FileError::new(&self.name, fault)
     }

@@ -102,6 +102,20 @@ fn a_bed_must_agree_with_its_bim_and_fam() {
 }
 
 #[test]
+fn a_fam_that_lost_a_line_is_refused_though_the_size_fits() {
+    let study = Study::new();
+    study.write_plink("geno", &fam(1..PEOPLE), BIM);
+    let write_last_calls = |calls: [u8; 3]| {
+        let rows = calls.map(|call| [0b1110_0011, call << 6 | 0b10_1100]).concat();
+        fs::write(study.path("geno.bed"), [&[0x6c, 0x1b, 1], &rows[..]].concat()).unwrap();
+    };
+    write_last_calls([3, 2, 3]);
+    study.assert_refused(&["geno.bed", "more than the 7 people"]);
+    write_last_calls([1, 1, 1]);
+    assert_eq!(study.load().samples.len(), 7);
+}
+
+#[test]
 fn a_file_set_is_named_by_its_prefix_or_any_file() {
     for name in ["a.v2", "a.v2.bed", "a.v2.fam"] {
         assert_eq!(PlinkPaths::new(Path::new(name)).bim, Path::new("a.v2.bim"));

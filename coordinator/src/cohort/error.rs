@@ -22,6 +22,11 @@ pub enum InputError {
     )]
     BedSize { bed: PathBuf, found: u64, expected: u64, people: usize, variants: usize },
     #[error(
+        "{}: holds genotypes of more than the {people} people in its .fam. Restore the lines that the .fam has lost, \
+         and leave people out with --remove; if it has lost none, rewrite the set with plink2 --make-bed", bed.display()
+    )]
+    BedPeople { bed: PathBuf, people: usize },
+    #[error(
         "{table} and {fam} have no one in common. The first has {table_ids}; the second has {fam_ids}. \
          IDs must match as text. To match on IID alone, give a table with no FID column; \
          if its ID column has another name, give --id-name"

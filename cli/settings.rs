@@ -10,7 +10,7 @@ use std::{
 };
 
 use clap::{
-    Arg, ArgMatches, Command, Parser,
+    Arg, ArgGroup, ArgMatches, Command, Parser,
     error::{ContextKind, ContextValue, ErrorKind},
     parser::ValueSource,
     value_parser,
@@ -146,6 +146,19 @@ impl<'a> Level<'a> {
         flags.any(|flag| flag.get_action().takes_values() && names(flag).any(|name| name == word))
     }
 
+    /// Whether one command line cannot have both.
+    fn are_rivals(&self, a: &Arg, b: &Arg) -> bool {
+        let conflicts = |a, b| self.command.get_arg_conflicts_with(a).contains(&b);
+        let allows_one = |mut group: ArgGroup| {
+            !group.is_multiple()
+                && [a, b].iter().all(|flag| group.get_args().any(|id| id == flag.get_id()))
+        };
+        a == b
+            || conflicts(a, b)
+            || conflicts(b, a)
+            || self.command.get_groups().cloned().any(allows_one)
+    }
+
     /// The flags that `settings` add here. Each is recorded in `origins`, and added only once.
     fn flags(
         &self,
@@ -160,8 +173,6 @@ impl<'a> Level<'a> {
                 .get_arguments()
                 .filter(|flag| is_set_by(flag, flag.get_long().unwrap_or("")))
         };
-        let excludes =
-            |a: &Arg, b: &Arg| a == b || self.command.get_arg_conflicts_with(a).contains(&b);
         let mut settled: Vec<&Arg> = named().filter(is_given).collect();
         let mut words = Vec::new();
         for Setting { key, value, origin } in settings {
@@ -169,9 +180,7 @@ impl<'a> Level<'a> {
             let long = format!("--{}", flag.get_long().unwrap_or_default());
             let added_below =
                 flag.is_global_set() && origins.iter().any(|(added, _)| *added == long);
-            if added_below
-                || settled.iter().any(|other| excludes(flag, other) || excludes(other, flag))
-            {
+            if added_below || settled.iter().any(|other| self.are_rivals(flag, other)) {
                 continue;
             }
             let added = as_words(flag, &long, value.clone());

@@ -1,10 +1,13 @@
 //! The files that users bring, and what is made of each.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod covariates;
 mod fixture;
 mod folder;
 mod kinship;
 mod people;
 mod plink;
+mod settings;
 mod tables;
 mod traits;

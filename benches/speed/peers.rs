@@ -76,6 +76,8 @@ pub fn plink2_grm(session: &Session, cohort: &Cohort) -> Command {
 pub fn plink2_glm(session: &Session, cohort: &Cohort) -> Command {
     let mut command =
         plink2(session, "--glm hide-covar --1 --pheno-name trait --covar-name age,sex");
+    // plink2 has threads of its own here. OpenBLAS's would only spin, and multiply the CPU time.
+    command.env("OPENBLAS_NUM_THREADS", "1");
     command
         .arg("--bfile")
         .arg(&cohort.bfile)

@@ -1,6 +1,6 @@
 //! What the cases of one benchmark run share.
 
-use std::{collections::HashMap, fs, num::NonZero, path::PathBuf, process::Command, thread};
+use std::{collections::HashMap, env, fs, num::NonZero, path::PathBuf, process::Command, thread};
 
 use tempfile::TempDir;
 
@@ -41,6 +41,11 @@ impl Session {
         let cpus = fs::read_to_string("/proc/cpuinfo")?;
         let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         println!("{}, {threads} threads", model.map_or("unnamed processor", |(_, name)| name));
+        if let Ok(kernels) = env::var("OPENBLAS_CORETYPE") {
+            println!(
+                "note: OPENBLAS_CORETYPE={kernels} may slow the peers, and so flatter fineloci"
+            );
+        }
         if let Some(seconds) = session.yardstick {
             println!("yardstick: {seconds} s of CPU time, as given");
         } else if Peer::Plink2.is_installed() {

@@ -94,8 +94,10 @@ impl Session {
     /// The cohort, with one more causal variant amid thousands in tight LD at the end of its last chromosome.
     pub fn with_tight_locus(&self, size: Size) -> Result<Cohort> {
         let (genome, samples) = (self.cohort(size)?, self.shape(size).samples);
+        // Its own seed keeps it out of LD with the start of the genome.
         let arguments = format!(
-            "--samples {samples} --variants {LOCUS_VARIANTS} --chromosomes 1 --genome-mb 0.006 --maf 0.3 --causal 1"
+            "--samples {samples} --variants {LOCUS_VARIANTS} --chromosomes 1 --genome-mb 0.006 \
+             --maf 0.3 --causal 1 --seed 2"
         );
         let locus = self.simulated(size, "-locus-alone", &arguments, None)?;
         let joined = self.scratch("joined");

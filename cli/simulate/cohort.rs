@@ -5,9 +5,7 @@ use fineloci_simulate::{CohortDesign, Spectrum};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum SpectrumName {
-    /// Every minor allele frequency is about equally likely
     Array,
-    /// Most variants are rare
     Sequence,
 }
 
@@ -34,7 +32,7 @@ pub struct CohortArgs {
     /// Least minor allele frequency in the population; a sample's can be lower by chance
     #[arg(long, value_name = "FREQ", default_value_t = defaults().maf)]
     maf: f64,
-    /// How allele frequencies are spread
+    /// How allele frequencies are spread: evenly as on an array, or mostly rare as in sequences
     #[arg(long, value_name = "KIND", default_value = "array", ignore_case = true)]
     spectrum: SpectrumName,
     /// Number of populations, of equal size

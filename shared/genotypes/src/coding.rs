@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use fineloci_simd::Isa;
+use fineloci_simd::{Isa, largest};
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Block, Columns, Counts, STRIP, Sums,
-    columns::{Quantiser, largest, limb},
+    columns::{Quantiser, limb},
     kernels::{self, SPREAD_ROWS, Table, Weights},
 };
 

@@ -2,7 +2,7 @@
 //!
 //! `value = scale * sum(limb_k * 256^k)`, to within `scale / 2`, where the scale fits the largest value.
 
-use fineloci_simd::{LANES, vectorised};
+use fineloci_simd::{largest, vectorised};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -54,22 +54,6 @@ impl Quantiser {
 #[inline(always)]
 pub(crate) fn limb(integer: i32, index: usize) -> i8 {
     (((integer as u32).wrapping_add(0x8080_8080) ^ 0x8080_8080) >> (8 * index)) as i8
-}
-
-pub(crate) fn largest(values: &[f64]) -> f64 {
-    vectorised(
-        #[inline(always)]
-        || {
-            let (chunks, rest) = values.as_chunks::<LANES>();
-            let mut largest = [0.0; LANES];
-            for chunk in chunks {
-                for (largest, value) in largest.iter_mut().zip(chunk) {
-                    *largest = if value.abs() > *largest { value.abs() } else { *largest };
-                }
-            }
-            largest.iter().chain(rest).fold(0.0, |largest: f64, value| largest.max(value.abs()))
-        },
-    )
 }
 
 impl Columns {

@@ -3,12 +3,12 @@
 //! g counts the minor allele and is not centred; centring S by rows and columns gives the kinship.
 //! Weights are rounded relative to the block's largest, so a block should hold similar ones.
 
-use fineloci_simd::vectorised;
+use fineloci_simd::{largest, vectorised};
 
 use crate::{
     Block, Counts, Imputation, STRIP, Sums,
     coding::{Plane, dosages},
-    columns::{Quantiser, largest, limb},
+    columns::{Quantiser, limb},
     kernels::{SPREAD_ROWS, Weights},
 };
 

@@ -38,7 +38,7 @@ fn cohort(
     });
     let file = write_bed(&calls);
     let mut source = Source::whole(file.path(), people, variants);
-    if seed % 3 > 0 {
+    if !seed.is_multiple_of(3) {
         source.sample_rows.retain(|&row| row == 0 || random.random_bool(0.8));
     }
     if seed % 3 > 1 {

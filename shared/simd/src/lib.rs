@@ -136,3 +136,20 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
         },
     )
 }
+
+/// The largest absolute value.
+pub fn largest(values: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let (chunks, rest) = values.as_chunks::<LANES>();
+            let mut largest = [0.0; LANES];
+            for chunk in chunks {
+                for (largest, value) in largest.iter_mut().zip(chunk) {
+                    *largest = if value.abs() > *largest { value.abs() } else { *largest };
+                }
+            }
+            largest.iter().chain(rest).fold(0.0, |largest: f64, value| largest.max(value.abs()))
+        },
+    )
+}

@@ -1,5 +1,8 @@
 //! Bernoulli traits, `logit(mu) = eta`, and Poisson traits, `log(mu) = eta`.
+//!
+//! Both links are canonical, so the weight `d mu / d eta` is also the variance.
 
+use libm::{exp, log, log1p};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -7,4 +10,46 @@ use serde::{Deserialize, Serialize};
 pub enum Family {
     Binary,
     Count,
+}
+
+pub fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + exp(-log_odds))
+}
+
+/// `log(exp(a) + exp(b))`.
+pub fn log_add(a: f64, b: f64) -> f64 {
+    let (high, low) = (a.max(b), a.min(b));
+    if low == f64::NEG_INFINITY { high } else { high + log1p(exp(low - high)) }
+}
+
+impl Family {
+    pub fn mean(self, eta: f64) -> f64 {
+        // Beyond these bounds a weight would round to zero or overflow.
+        match self {
+            Self::Binary => logistic(eta.clamp(-30.0, 30.0)),
+            Self::Count => exp(eta.clamp(-30.0, 60.0)),
+        }
+    }
+
+    pub fn link(self, mean: f64) -> f64 {
+        match self {
+            Self::Binary => log(mean / (1.0 - mean)),
+            Self::Count => log(mean),
+        }
+    }
+
+    pub fn weight(self, mean: f64) -> f64 {
+        match self {
+            Self::Binary => mean * (1.0 - mean),
+            Self::Count => mean,
+        }
+    }
+
+    /// What Firth's penalty adds to `y - mu`, for each unit of leverage.
+    pub(crate) fn firth_shift(self, mean: f64) -> f64 {
+        match self {
+            Self::Binary => 0.5 - mean,
+            Self::Count => 0.5,
+        }
+    }
 }

@@ -1,5 +1,16 @@
 //! Mixed models, empirical Bayes, model search and credible sets.
+//!
+//! Matrices hold one vector a row: a design with k columns is `k x n` here. Transcendental
+//! functions come from libm, whose bits do not depend on the processor.
 
+pub mod calibration;
+pub mod credible;
+pub mod empirical_bayes;
 mod family;
+pub mod glmm;
+pub mod normal;
+pub mod prior;
+pub mod saddlepoint;
+pub mod search;
 
 pub use family::Family;

@@ -1,0 +1,143 @@
+//! `x = P b` by projected conjugate gradients.
+//!
+//! `P b` minimises `x'Hx / 2 - b'x` subject to `X'x = 0`. The approximate P is the preconditioner,
+//! and keeps every step within that constraint, so the design's own columns are never solved for.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use super::{Covariance, FitError, woodbury::Woodbury};
+
+const MOST_STEPS: usize = 500;
+/// Vectors solved together: enough to fill the kernels, few enough to bound memory.
+const BATCH: usize = 48;
+
+/// Solutions with their products by each K, from which a solve for another H or b starts for free.
+pub(super) struct Iterates {
+    solutions: Array2<f64>,
+    pub products: Vec<Array2<f64>>,
+}
+
+pub(super) struct Improved {
+    /// The iterates after one more, free, step with the preconditioner.
+    pub solutions: Array2<f64>,
+    /// `b - H x`: all but a combination of the design's rows has been solved away.
+    pub leftovers: Array2<f64>,
+    /// The preconditioner times b.
+    pub approximations: Array2<f64>,
+}
+
+fn row_dots(a: ArrayView2<f64>, b: &Array2<f64>) -> Array1<f64> {
+    a.rows().into_iter().zip(b.rows()).map(|(a, b)| a.dot(&b)).collect()
+}
+
+impl Covariance<'_> {
+    /// `H v`, given each `K v`.
+    fn total(&self, vectors: &Array2<f64>, products: &[Array2<f64>]) -> Array2<f64> {
+        let mut total = vectors * &self.noise;
+        self.kappa
+            .iter()
+            .zip(products)
+            .for_each(|(&kappa, product)| total.scaled_add(kappa, product));
+        total
+    }
+}
+
+impl Iterates {
+    pub fn zeros(shape: (usize, usize), effects: usize) -> Self {
+        Self { solutions: Array2::zeros(shape), products: vec![Array2::zeros(shape); effects] }
+    }
+
+    pub fn solution(&self, row: usize) -> ndarray::ArrayView1<'_, f64> {
+        self.solutions.row(row)
+    }
+
+    /// Steps until each row's relative error is under its `tolerance`.
+    /// With `keep_products` off, effects of no variance are skipped, and the iterates cannot be reused.
+    pub fn improve(
+        &mut self,
+        covariance: &Covariance,
+        preconditioner: &Woodbury,
+        targets: ArrayView2<f64>,
+        tolerance: impl Fn(usize) -> f64,
+        keep_products: bool,
+    ) -> Result<Improved, FitError> {
+        let approximations = preconditioner.apply(targets);
+        // A target that the design explains is solved already, whatever rounding leaves of it.
+        let floors = row_dots(targets, &(&targets * &preconditioner.diagonal)) * 1e-13;
+        let sizes = row_dots(targets, &approximations);
+        let goal = |row: usize| floors[row].max(sizes[row] * tolerance(row) * tolerance(row));
+
+        let mut leftovers = &targets - covariance.total(&self.solutions, &self.products);
+        let mut corrections = preconditioner.apply(leftovers.view());
+        let mut errors = row_dots(leftovers.view(), &corrections);
+        let mut directions = corrections.clone();
+        for _ in 0..MOST_STEPS {
+            let active: Vec<_> =
+                (0..targets.nrows()).filter(|&row| errors[row] > goal(row)).collect();
+            if active.is_empty() {
+                return Ok(Improved {
+                    solutions: corrections + &self.solutions,
+                    leftovers,
+                    approximations,
+                });
+            }
+            let moving = directions.select(Axis(0), &active);
+            let product =
+                |(effect, &kappa): (&super::Effect, &f64)| match keep_products || kappa > 0.0 {
+                    true => effect.apply(moving.view()),
+                    false => Ok(Array2::zeros(moving.dim())),
+                };
+            let products = covariance
+                .effects
+                .iter()
+                .zip(&covariance.kappa)
+                .map(product)
+                .collect::<Result<Vec<_>, _>>()?;
+            let images = covariance.total(&moving, &products);
+            for (place, (&row, curvature)) in
+                active.iter().zip(row_dots(moving.view(), &images)).enumerate()
+            {
+                if curvature <= 0.0 {
+                    return Err(FitError::Singular);
+                }
+                let length = errors[row] / curvature;
+                self.solutions.row_mut(row).scaled_add(length, &moving.row(place));
+                leftovers.row_mut(row).scaled_add(-length, &images.row(place));
+                for (kept, product) in self.products.iter_mut().zip(&products) {
+                    kept.row_mut(row).scaled_add(length, &product.row(place));
+                }
+            }
+            let corrected = preconditioner.apply(leftovers.select(Axis(0), &active).view());
+            for (&row, correction) in active.iter().zip(corrected.rows()) {
+                let error = leftovers.row(row).dot(&correction);
+                let carried = error / errors[row];
+                directions.row_mut(row).zip_mut_with(&correction, |direction, correction| {
+                    *direction = correction + carried * *direction
+                });
+                corrections.row_mut(row).assign(&correction);
+                errors[row] = error;
+            }
+        }
+        Err(FitError::Diverged)
+    }
+}
+
+/// `P b` for each row b, from a cold start.
+pub(super) fn solve(
+    covariance: &Covariance,
+    preconditioner: &Woodbury,
+    targets: ArrayView2<f64>,
+    tolerance: f64,
+) -> Result<Array2<f64>, FitError> {
+    let mut solutions = Array2::zeros(targets.dim());
+    let batch = targets.nrows().div_ceil(targets.nrows().div_ceil(BATCH).max(1)).max(1);
+    for (targets, mut solutions) in
+        targets.axis_chunks_iter(Axis(0), batch).zip(solutions.axis_chunks_iter_mut(Axis(0), batch))
+    {
+        let mut iterates = Iterates::zeros(targets.dim(), 0);
+        iterates.improve(covariance, preconditioner, targets, |_| tolerance, false)?;
+        // The iterate itself, since the error in its `b'x` is the square of its own.
+        solutions.assign(&iterates.solutions);
+    }
+    Ok(solutions)
+}

@@ -1,0 +1,214 @@
+//! Penalised quasi-likelihood, with average-information REML for the kappas.
+//!
+//! Each step solves the linearised model for `alpha = P y*`, then sets
+//!
+//! ```text
+//! eta    = offset + y* - alpha / W
+//! kappa += I^-1 (alpha' K_i alpha - tr(P K_i)),    I_ij = alpha' K_i P K_j alpha
+//! ```
+//!
+//! Plain steps oscillate on overdispersed counts, so the kappas' step is damped and eta's is capped.
+
+use fineloci_linalg::inverse;
+use libm::log;
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Covariance, Effect, FitError, MixedModel, column_squares, dense::DenseSolver,
+    spectral::SpectralSolver, weighted_basis,
+};
+use crate::Family;
+
+/// A weight below this means that the design separates the trait.
+const SEPARATED: f64 = 1e-10;
+const LARGEST_ETA_STEP: f64 = 3.0;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fit {
+    /// One for each random effect.
+    pub kappa: Vec<f64>,
+    /// One for each row of the design.
+    pub coefficients: Vec<f64>,
+    /// Whether Firth's adjustment was needed.
+    pub firth: bool,
+    pub converged: bool,
+    pub steps: usize,
+    /// y*.
+    pub working: Array1<f64>,
+    /// `P y*`.
+    pub residual: Array1<f64>,
+    eta: Array1<f64>,
+}
+
+impl Fit {
+    pub fn means(&self, family: Family) -> Array1<f64> {
+        self.eta.mapv(|eta| family.mean(eta))
+    }
+
+    pub(super) fn noise(&self, family: Family) -> Array1<f64> {
+        self.eta.mapv(|eta| 1.0 / family.weight(family.mean(eta)))
+    }
+}
+
+/// The solution of one linearised model.
+pub(super) struct Solution {
+    pub residual: Array1<f64>,
+    pub coefficients: Array1<f64>,
+    pub score: Array1<f64>,
+    pub information: Array2<f64>,
+}
+
+pub(super) trait Solver {
+    /// The change in a step below which a fit has converged, and the most steps that it may take.
+    fn limits(&self) -> (f64, usize);
+    /// While the last `change` is large, a rough solution will do.
+    fn solve(
+        &mut self,
+        covariance: &Covariance,
+        working: &Array1<f64>,
+        change: f64,
+    ) -> Result<Solution, FitError>;
+}
+
+impl MixedModel<'_> {
+    /// Fits a design, starting from an earlier fit if there is one.
+    pub fn fit(&self, design: ArrayView2<f64>, start: Option<&Fit>) -> Result<Fit, FitError> {
+        let attempt = |start: Option<&Fit>, firth| match &self.spectrum {
+            None => {
+                self.iterate(&mut DenseSolver::new(&self.effects, design)?, design, start, firth)
+            }
+            Some(spectrum) => {
+                self.iterate(&mut SpectralSolver::new(spectrum, design), design, start, firth)
+            }
+        };
+        match attempt(start, false) {
+            Ok(Some(fit)) if fit.converged => Ok(fit),
+            Err(error @ FitError::Operator(_)) => Err(error),
+            plain => match (attempt(None, true), plain) {
+                (Ok(Some(adjusted)), Ok(Some(plain))) if !adjusted.converged => Ok(plain),
+                (adjusted, _) => adjusted?.ok_or(FitError::Diverged),
+            },
+        }
+    }
+
+    fn cold_start(&self) -> (Array1<f64>, Vec<f64>) {
+        let eta = match self.family {
+            Family::Binary => Array1::from_elem(
+                self.values.len(),
+                self.family.link(self.values.mean().unwrap_or(0.5)),
+            ),
+            Family::Count => self.values.mapv(|count| log(count + 0.5)),
+        };
+        let overdispersion = (&eta - &self.offset).var(0.0)
+            - self.values.mapv(|count| 1.0 / (count + 0.5)).mean().unwrap_or(0.0);
+        let kappa = |effect: &Effect| {
+            if matches!(effect, Effect::Identity) { overdispersion.max(0.1) } else { 0.1 }
+        };
+        (eta, self.effects.iter().map(kappa).collect())
+    }
+
+    /// `None` if the trait is separated and `firth` is off.
+    fn iterate(
+        &self,
+        solver: &mut dyn Solver,
+        design: ArrayView2<f64>,
+        start: Option<&Fit>,
+        firth: bool,
+    ) -> Result<Option<Fit>, FitError> {
+        let (mut eta, mut kappa) =
+            start.map_or_else(|| self.cold_start(), |fit| (fit.eta.clone(), fit.kappa.clone()));
+        let (tolerance, most_steps) = solver.limits();
+        let (mut damping, mut change, mut steps) = (Damping::new(kappa.len()), 1.0, 0);
+        loop {
+            steps += 1;
+            let means = eta.mapv(|eta| self.family.mean(eta));
+            let weights = means.mapv(|mean| self.family.weight(mean));
+            let mut deviations = &self.values - &means;
+            if firth {
+                let leverages = column_squares(&weighted_basis(design, &weights)?) * &weights;
+                deviations += &(leverages * means.mapv(|mean| self.family.firth_shift(mean)));
+            } else if weights.iter().any(|&weight| weight < SEPARATED) {
+                return Ok(None);
+            }
+            let working = &eta - &self.offset + deviations / &weights;
+            let covariance = Covariance {
+                effects: &self.effects,
+                kappa: kappa.clone(),
+                noise: weights.mapv(f64::recip),
+            };
+            let solution = solver.solve(&covariance, &working, change)?;
+
+            let eta_step = &self.offset + &working - &solution.residual * &covariance.noise - &eta;
+            let kappa_step = kappa_step(&kappa, &solution)?;
+            if !(eta_step.sum() + kappa_step.sum()).is_finite() {
+                return Err(FitError::Diverged);
+            }
+            let eta_change = eta_step.fold(0.0, |largest: f64, step| largest.max(step.abs()));
+            let was_precise = change < 100.0 * tolerance.max(1e-4);
+            change = kappa_step
+                .iter()
+                .zip(&kappa)
+                .fold(eta_change, |largest, (step, kappa)| largest.max(step.abs() / (1.0 + kappa)));
+            let converged = change < tolerance && was_precise;
+            if converged || steps == most_steps {
+                let (residual, coefficients) = (solution.residual, solution.coefficients.to_vec());
+                return Ok(Some(Fit {
+                    kappa,
+                    coefficients,
+                    firth,
+                    converged,
+                    steps,
+                    working,
+                    residual,
+                    eta,
+                }));
+            }
+            let factor = damping.factor(&kappa_step);
+            Zip::from(&mut kappa)
+                .and(&kappa_step)
+                .for_each(|kappa, step| *kappa = (*kappa + factor * step).max(0.0));
+            eta.scaled_add((LARGEST_ETA_STEP / eta_change).min(1.0), &eta_step);
+        }
+    }
+}
+
+/// Newton's step for the kappas that are not held at zero, cut off at zero and at a few times their size.
+fn kappa_step(kappa: &[f64], solution: &Solution) -> Result<Array1<f64>, FitError> {
+    let is_free = |&i: &usize| {
+        (kappa[i] > 0.0 || solution.score[i] > 0.0) && solution.information[(i, i)] > 1e-12
+    };
+    let free: Vec<_> = (0..kappa.len()).filter(is_free).collect();
+    let mut information = solution.information.select(Axis(0), &free).select(Axis(1), &free);
+    // Two effects with the same covariance share their step.
+    information.diag_mut().mapv_inplace(|value| value * (1.0 + 1e-6));
+    let moves = inverse(information.view())?.dot(&solution.score.select(Axis(0), &free));
+    let mut step = Array1::zeros(kappa.len());
+    for (&i, &amount) in free.iter().zip(&moves) {
+        step[i] = amount.clamp(-kappa[i], 2.0 + 2.0 * kappa[i]);
+    }
+    Ok(step)
+}
+
+/// Halves the kappas' step when it reverses, and lets it recover while it holds its course.
+struct Damping {
+    factor: f64,
+    last: Array1<f64>,
+}
+
+impl Damping {
+    fn new(effects: usize) -> Self {
+        Self { factor: 1.0, last: Array1::zeros(effects) }
+    }
+
+    fn factor(&mut self, step: &Array1<f64>) -> f64 {
+        let persistence = step.dot(&self.last) / self.last.dot(&self.last);
+        if persistence < -0.5 {
+            self.factor = (self.factor / 2.0).max(0.05);
+        } else if persistence > 0.5 && persistence < 1.0 {
+            self.factor = (self.factor * 1.1).min(1.0);
+        }
+        self.last.assign(step);
+        self.factor
+    }
+}

@@ -1,0 +1,172 @@
+//! Generalised linear mixed models: `link(E y) = offset + X b + sum(a_i)`, with `a_i ~ N(0, kappa_i K_i)`.
+//!
+//! Penalised quasi-likelihood linearises the model around its weights W:
+//!
+//! ```text
+//! y* = eta - offset + (y - mu) / W        H = sum(kappa_i K_i) + 1 / W
+//! P  = H^-1 - H^-1 X (X' H^-1 X)^-1 X' H^-1
+//! ```
+//!
+//! [`MixedModel`] works with H either as a dense matrix, or through products with each K alone.
+
+mod conjugate;
+mod dense;
+mod effect;
+mod fit;
+mod sketch;
+mod spectral;
+#[cfg(test)]
+mod tests;
+mod woodbury;
+
+pub use effect::{Effect, Operator};
+use fineloci_linalg::{NotPositiveDefinite, inverse_root, product};
+pub use fit::Fit;
+use ndarray::{Array1, Array2, ArrayView2};
+
+use self::{dense::DenseProjector, spectral::Spectrum, woodbury::Woodbury};
+use crate::Family;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FitError {
+    #[error("the mixed model cannot be fitted: its covariance or its design is singular")]
+    Singular,
+    #[error("the mixed model cannot be fitted: its equations have no finite solution")]
+    Diverged,
+    /// An [`Operator`] failed.
+    #[error(transparent)]
+    Operator(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<NotPositiveDefinite> for FitError {
+    fn from(_: NotPositiveDefinite) -> Self {
+        Self::Singular
+    }
+}
+
+/// A trait and its random effects. Designs vary from fit to fit.
+pub struct MixedModel<'a> {
+    family: Family,
+    values: Array1<f64>,
+    offset: Array1<f64>,
+    effects: Vec<Effect<'a>>,
+    /// Absent for dense factorisations.
+    spectrum: Option<Spectrum>,
+}
+
+pub use spectral::Spectrum as SpectralBasis;
+
+impl<'a> MixedModel<'a> {
+    /// A model that is solved exactly, until it is given a basis.
+    pub fn new(
+        family: Family,
+        values: Vec<f64>,
+        offset: Vec<f64>,
+        effects: Vec<Effect<'a>>,
+    ) -> Self {
+        Self { family, values: values.into(), offset: offset.into(), effects, spectrum: None }
+    }
+
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    pub fn effects(&self) -> &[Effect<'a>] {
+        &self.effects
+    }
+
+    pub fn basis(&self) -> Option<&SpectralBasis> {
+        self.spectrum.as_ref()
+    }
+
+    /// From now on, solve by conjugate gradients.
+    pub fn set_basis(&mut self, basis: SpectralBasis) {
+        self.spectrum = Some(basis);
+    }
+
+    /// P for a fit's H and any design.
+    pub fn projector<'m>(
+        &'m self,
+        fit: &Fit,
+        design: ArrayView2<f64>,
+    ) -> Result<Projector<'m>, FitError> {
+        let covariance = Covariance {
+            effects: &self.effects,
+            kappa: fit.kappa.clone(),
+            noise: fit.noise(self.family),
+        };
+        Ok(match &self.spectrum {
+            None => Projector(Route::Dense(DenseProjector::new(&covariance, design)?)),
+            Some(spectrum) => {
+                Projector(Route::Iterative(spectrum.approximate(&covariance, design)?, covariance))
+            }
+        })
+    }
+}
+
+/// H.
+struct Covariance<'a> {
+    effects: &'a [Effect<'a>],
+    kappa: Vec<f64>,
+    /// `1 / W`.
+    noise: Array1<f64>,
+}
+
+/// Multiplies by P.
+pub struct Projector<'a>(Route<'a>);
+
+enum Route<'a> {
+    Dense(DenseProjector),
+    Iterative(Woodbury, Covariance<'a>),
+}
+
+/// P in a shape that packed genotypes can be multiplied by.
+pub struct Form<'a> {
+    /// D. For an exact form, the diagonal of `H^-1`: a scale to judge variances by.
+    pub diagonal: &'a Array1<f64>,
+    /// F.
+    pub factor: &'a Array2<f64>,
+    /// Whether `P = F'F`. If not, `P ~ D - F'F`.
+    pub is_exact: bool,
+}
+
+impl Projector<'_> {
+    /// `P v` for each row v, to this relative error.
+    pub fn apply(&self, vectors: ArrayView2<f64>, tolerance: f64) -> Result<Array2<f64>, FitError> {
+        match &self.0 {
+            Route::Dense(dense) => Ok(dense.apply(vectors)),
+            Route::Iterative(approximate, covariance) => {
+                conjugate::solve(covariance, approximate, vectors, tolerance)
+            }
+        }
+    }
+
+    pub fn form(&self) -> Form<'_> {
+        match &self.0 {
+            Route::Dense(dense) => {
+                Form { diagonal: &dense.diagonal, factor: &dense.factor, is_exact: true }
+            }
+            Route::Iterative(woodbury, _) => {
+                Form { diagonal: &woodbury.diagonal, factor: &woodbury.factor, is_exact: false }
+            }
+        }
+    }
+}
+
+/// Rows Q that span the design, with `Q W Q' = I`.
+pub(crate) fn weighted_basis(
+    design: ArrayView2<f64>,
+    weights: &Array1<f64>,
+) -> Result<Array2<f64>, FitError> {
+    let root = inverse_root(product((&design * weights).view(), design.t()).view())?;
+    Ok(product(root.view(), design))
+}
+
+/// The sum of squares of each column.
+fn column_squares(rows: &Array2<f64>) -> Array1<f64> {
+    let mut sums = Array1::zeros(rows.ncols());
+    for row in rows.rows() {
+        sums.zip_mut_with(&row, |sum, value| *sum += value * value);
+    }
+    sums
+}

@@ -1,0 +1,184 @@
+//! The linearised model through products with each K, preconditioned by their sketches S.
+//!
+//! With Q the P of the sketched model, and fixed random signs z,
+//!
+//! `tr(P K) = tr(Q S) + E[z'P K z - z'Q S z - z'(first-order terms in K - S) z]`.
+//!
+//! The first trace is exact. `K - S` has a zero diagonal, so the first-order terms average to zero,
+//! and taking them out leaves so little noise that a dozen probes do the work of thousands.
+
+use fineloci_linalg::{norm, product};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Covariance, Effect, FitError, column_squares,
+    conjugate::Iterates,
+    fit::{Solution, Solver},
+    sketch::{Sketch, signs},
+    woodbury::Woodbury,
+};
+
+/// What iterative solves know of the random effects beforehand.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Spectrum {
+    sketches: Vec<Sketch>,
+    probes: Array2<f64>,
+    /// `K z` for each effect.
+    probe_images: Vec<Array2<f64>>,
+}
+
+impl Spectrum {
+    /// Finds `rank` eigenpairs of each effect. `keys` are random numbers that follow each person.
+    pub fn new(effects: &[Effect], keys: &[u64], rank: usize) -> Result<Self, FitError> {
+        // Traces are noisier in small cohorts, where probes are also cheap.
+        let probes = signs(keys, 2, (100_000 / keys.len().max(1)).clamp(11, 127));
+        Ok(Self {
+            sketches: effects
+                .iter()
+                .map(|effect| Sketch::new(effect, keys, rank))
+                .collect::<Result<_, _>>()?,
+            probe_images: effects
+                .iter()
+                .map(|effect| effect.apply(probes.view()))
+                .collect::<Result<_, _>>()?,
+            probes,
+        })
+    }
+
+    /// The first effect's eigenvectors, as rows.
+    pub fn eigenvectors(&self) -> Array2<f64> {
+        let factor = &self.sketches[0].factor;
+        factor / &factor.map_axis(Axis(1), norm).insert_axis(Axis(1))
+    }
+
+    /// Q.
+    pub(super) fn approximate(
+        &self,
+        covariance: &Covariance,
+        design: ArrayView2<f64>,
+    ) -> Result<Woodbury, FitError> {
+        let (mut variances, mut parts) = (covariance.noise.clone(), Vec::new());
+        for (&kappa, sketch) in
+            covariance.kappa.iter().zip(&self.sketches).filter(|(kappa, _)| **kappa > 0.0)
+        {
+            variances.scaled_add(kappa, &sketch.rest);
+            parts.push((kappa.sqrt(), sketch.factor.view()));
+        }
+        Woodbury::new(variances.mapv(f64::recip), &parts, design)
+    }
+}
+
+pub(super) struct SpectralSolver<'a> {
+    spectrum: &'a Spectrum,
+    design: ArrayView2<'a, f64>,
+    /// For y*, then each probe.
+    iterates: Iterates,
+    /// `S z` for each effect.
+    sketched: Vec<Array2<f64>>,
+    /// For each effect, every person's `z (K - S) z`, averaged over probes.
+    misses: Vec<Array1<f64>>,
+}
+
+fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
+    (&a * &b).sum_axis(Axis(0)) / a.nrows() as f64
+}
+
+impl<'a> SpectralSolver<'a> {
+    pub fn new(spectrum: &'a Spectrum, design: ArrayView2<'a, f64>) -> Self {
+        let probes = spectrum.probes.view();
+        let sketched: Vec<_> =
+            spectrum.sketches.iter().map(|sketch| sketch.apply(probes)).collect();
+        let miss = |(image, sketched): (&Array2<f64>, &Array2<f64>)| {
+            mean_products(probes, (image - sketched).view())
+        };
+        let misses = spectrum.probe_images.iter().zip(&sketched).map(miss).collect();
+        Self {
+            spectrum,
+            design,
+            iterates: Iterates::zeros((1 + probes.nrows(), probes.ncols()), sketched.len()),
+            sketched,
+            misses,
+        }
+    }
+
+    /// `tr(P K)` of each effect, given `P z` and `Q z`.
+    fn traces(
+        &self,
+        kappa: &[f64],
+        approximate: &Woodbury,
+        exact_probes: ArrayView2<f64>,
+        sketched_probes: ArrayView2<f64>,
+    ) -> Array1<f64> {
+        let d = &approximate.diagonal;
+        let own_diagonal = d - column_squares(&approximate.factor);
+        let mut total_miss = Array1::zeros(d.len());
+        kappa
+            .iter()
+            .zip(&self.misses)
+            .for_each(|(&kappa, miss)| total_miss.scaled_add(kappa, miss));
+        let trace = |(effect, sketch): (usize, &Sketch)| {
+            let overlap = product(approximate.factor.view(), sketch.factor.t());
+            let sketched = own_diagonal.dot(&sketch.rest) + d.dot(&column_squares(&sketch.factor))
+                - column_squares(&overlap).sum();
+            let sampled = mean_products(exact_probes, self.spectrum.probe_images[effect].view())
+                .sum()
+                - mean_products(sketched_probes, self.sketched[effect].view()).sum();
+            // The terms are `D (K - S) - D (H - sketched H) D S`; products d_a h_b are taken to first order too.
+            let h = d * &sketch.rest;
+            let (mean_d, mean_h) = (d.sum() / d.len() as f64, h.sum() / d.len() as f64);
+            let first_order = d.dot(&self.misses[effect])
+                - (&h * mean_d + d * mean_h - mean_d * mean_h).dot(&total_miss);
+            sketched + sampled - first_order
+        };
+        self.spectrum.sketches.iter().enumerate().map(trace).collect()
+    }
+}
+
+impl Solver for SpectralSolver<'_> {
+    fn limits(&self) -> (f64, usize) {
+        (1e-3, 100)
+    }
+
+    fn solve(
+        &mut self,
+        covariance: &Covariance,
+        working: &Array1<f64>,
+        change: f64,
+    ) -> Result<Solution, FitError> {
+        let approximate = self.spectrum.approximate(covariance, self.design)?;
+        let targets =
+            concatenate![Axis(0), working.view().insert_axis(Axis(0)), self.spectrum.probes];
+        let tolerance = |row| {
+            if row == 0 {
+                (change * 2e-3).clamp(2e-5, 2e-3)
+            } else {
+                (change * 0.1).clamp(3e-3, 3e-2)
+            }
+        };
+        let improved =
+            self.iterates.improve(covariance, &approximate, targets.view(), tolerance, true)?;
+
+        let moved =
+            Array2::from_shape_fn((self.misses.len(), working.len()), |(effect, person)| {
+                self.iterates.products[effect][(0, person)]
+            });
+        let residual = improved.solutions.row(0).to_owned();
+        // `a'K a` to second order, from `K x` for the nearby iterate x.
+        let explained = moved.dot(&(&residual * 2.0 - self.iterates.solution(0)));
+        let probes = s![1.., ..];
+        let traces = self.traces(
+            &covariance.kappa,
+            &approximate,
+            improved.solutions.slice(probes),
+            improved.approximations.slice(probes),
+        );
+        Ok(Solution {
+            coefficients: approximate.coefficients(&improved.leftovers.row(0).to_owned()),
+            score: explained - traces,
+            // The information sets only the pace, so Q serves for P.
+            information: product(approximate.apply(moved.view()).view(), moved.t()),
+            residual,
+        })
+    }
+}

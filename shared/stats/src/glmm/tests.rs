@@ -1,0 +1,165 @@
+//! Fits against their own estimating equations, closed forms, and each other.
+
+use libm::{exp, log};
+use ndarray::{Array1, Array2, Axis, s};
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Poisson, StandardNormal};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::*;
+
+struct Sample {
+    family: Family,
+    values: Vec<f64>,
+    design: Array2<f64>,
+    kinship: Array2<f32>,
+    keys: Vec<u64>,
+}
+
+impl Sample {
+    /// Sibships of four, with one covariate.
+    fn new(family: Family, people: usize, overdispersion: f64, seed: u64) -> Self {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut normal = |rows, columns| {
+            Array2::from_shape_simple_fn((rows, columns), || {
+                random.sample::<f64, _>(StandardNormal)
+            })
+        };
+        let families: Vec<_> = (0..people).map(|person| person / 4).collect();
+        let markers = (normal(800, people) + normal(800, people).select(Axis(1), &families)) / 40.0;
+        let mut design = normal(2, people);
+        design.row_mut(0).fill(1.0);
+        let eta = (normal(1, 800).dot(&markers) + normal(1, people) * overdispersion.sqrt())
+            .remove_axis(Axis(0))
+            + &design.row(1) * 0.5;
+        let draw = |&eta: &f64| match family {
+            Family::Binary => f64::from(random.random_bool(family.mean(eta))),
+            Family::Count => random.sample(Poisson::new(exp(eta)).unwrap()),
+        };
+        let values = eta.iter().map(draw).collect();
+        let kinship = product(markers.t(), markers.view()).mapv(|value| value as f32);
+        Self {
+            family,
+            values,
+            design,
+            kinship,
+            keys: (0..people).map(|_| random.random()).collect(),
+        }
+    }
+
+    fn model(&self) -> MixedModel<'static> {
+        let mut effects = vec![Effect::Matrix(self.kinship.clone())];
+        effects.extend((self.family == Family::Count).then_some(Effect::Identity));
+        MixedModel::new(self.family, self.values.clone(), vec![0.0; self.values.len()], effects)
+    }
+}
+
+/// The restricted log likelihood of a fit's working model, written out from its definition.
+fn restricted_likelihood(sample: &Sample, fit: &Fit, kappa: &[f64]) -> f64 {
+    let noise = fit.noise(sample.family) + *kappa.get(1).unwrap_or(&0.0);
+    let h = sample.kinship.mapv(f64::from) * kappa[0] + Array2::from_diag(&noise);
+    let root = inverse_root(h.view()).unwrap();
+    let (y, x) = (root.dot(&fit.working), root.dot(&sample.design.t()));
+    let design_root = inverse_root(x.t().dot(&x).view()).unwrap();
+    let fitted = design_root.dot(&x.t().dot(&y));
+    root.diag().mapv(log).sum() + design_root.diag().mapv(log).sum()
+        - 0.5 * (y.dot(&y) - fitted.dot(&fitted))
+}
+
+#[test]
+fn a_dense_fit_solves_its_equations_and_maximises_the_restricted_likelihood() {
+    for family in [Family::Binary, Family::Count] {
+        let sample = Sample::new(family, 200, 0.5, 3);
+        let fit = sample.model().fit(sample.design.view(), None).unwrap();
+        assert!(
+            fit.converged && !fit.firth && fit.kappa.iter().all(|&kappa| kappa > 0.05),
+            "{:?}",
+            fit.kappa
+        );
+        let deviations = Array1::from(sample.values.clone()) - fit.means(family);
+        assert!(sample.design.dot(&deviations).iter().all(|sum| sum.abs() < 1e-3));
+        assert!((&deviations - &fit.residual).iter().all(|gap| gap.abs() < 1e-3));
+        for (effect, nudge) in
+            (0..fit.kappa.len()).flat_map(|effect| [(effect, 1e-3), (effect, -1e-3)])
+        {
+            let mut kappa = fit.kappa.clone();
+            kappa[effect] += nudge;
+            assert!(
+                restricted_likelihood(&sample, &fit, &kappa)
+                    < restricted_likelihood(&sample, &fit, &fit.kappa)
+            );
+        }
+    }
+}
+
+#[test]
+fn the_spectral_route_agrees_with_the_dense_one() {
+    for family in [Family::Binary, Family::Count] {
+        let sample = Sample::new(family, 520, 0.3, 5);
+        let mut model = sample.model();
+        model.effects.push(Effect::Groups((0..520).map(|person| person / 40).collect()));
+        let dense = model.fit(sample.design.view(), None).unwrap();
+        let vectors = sample.kinship.slice(s![..3, ..]).mapv(f64::from);
+        let expected = model
+            .projector(&dense, sample.design.view())
+            .unwrap()
+            .apply(vectors.view(), 0.0)
+            .unwrap();
+
+        model.set_basis(SpectralBasis::new(&model.effects, &sample.keys, 16).unwrap());
+        let fast = model.fit(sample.design.view(), None).unwrap();
+        let is_close =
+            |a: &[f64], b: &[f64], bound| a.iter().zip(b).all(|(a, b)| (a - b).abs() < bound);
+        assert!(
+            fast.converged && is_close(&fast.kappa, &dense.kappa, 0.02),
+            "{:?} {:?}",
+            fast.kappa,
+            dense.kappa
+        );
+        assert!(is_close(&fast.coefficients, &dense.coefficients, 0.005));
+        let solved = model
+            .projector(&dense, sample.design.view())
+            .unwrap()
+            .apply(vectors.view(), 1e-5)
+            .unwrap();
+        assert!((solved - expected).iter().all(|gap| gap.abs() < 1e-4));
+    }
+}
+
+#[test]
+fn small_overdispersed_counts_converge() {
+    for seed in 0..32 {
+        let sample = Sample::new(Family::Count, 80, 1.0 + (seed % 4) as f64 * 2.0, seed);
+        let fit = sample.model().fit(sample.design.view(), None).unwrap();
+        assert!(fit.converged && !fit.firth, "seed {seed}: {:?}", fit.kappa);
+    }
+}
+
+#[test]
+fn separation_gives_the_estimate_that_adds_a_half_to_each_cell() {
+    // 10 cases of 10 exposed, and 15 of 40 others.
+    let design = Array2::from_shape_fn((2, 50), |(row, person)| f64::from(row == 0 || person < 10));
+    let values = (0..50).map(|person| f64::from(person < 25)).collect();
+    let fit = MixedModel::new(Family::Binary, values, vec![0.0; 50], Vec::new())
+        .fit(design.view(), None)
+        .unwrap();
+    assert!(fit.firth && fit.converged);
+    assert!(
+        (fit.coefficients[1] - log(10.5 / 0.5 * 25.5 / 15.5)).abs() < 1e-4,
+        "{:?}",
+        fit.coefficients
+    );
+}
+
+#[test]
+fn finds_a_negative_eigenvalue() {
+    let sample = Sample::new(Family::Binary, 120, 0.0, 1);
+    let mut kinship = sample.kinship.clone();
+    assert!(Effect::Matrix(kinship.clone()).smallest_eigenvalue(&sample.keys).unwrap() > 0.0);
+    (kinship[(0, 50)], kinship[(50, 0)]) = (3.0, 3.0);
+    let expected = fineloci_linalg::eigen(kinship.mapv(f64::from).view()).unwrap().0[119];
+    assert!(
+        (Effect::Matrix(kinship).smallest_eigenvalue(&sample.keys).unwrap() - expected).abs()
+            < 1e-3
+    );
+}

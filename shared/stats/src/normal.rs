@@ -1,0 +1,56 @@
+//! The normal tail on the log scale: plain p-values underflow at z = 39.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LN_10};
+
+use libm::{erfc, exp, log};
+
+const LOG_ROOT_TAU: f64 = 0.918_938_533_204_672_7;
+
+/// `log P(Z > z)`.
+pub fn log_tail(z: f64) -> f64 {
+    if z < 30.0 {
+        return log(0.5 * erfc(z * FRAC_1_SQRT_2));
+    }
+    let small = 1.0 / (z * z);
+    -0.5 * z * z - LOG_ROOT_TAU + log((1.0 - small * (1.0 - 3.0 * small * (1.0 - 5.0 * small))) / z)
+}
+
+/// The z at or above 0 whose two-sided p-value has this logarithm.
+pub fn deviate(log_p: f64) -> f64 {
+    let target = log_p.min(0.0) - LN_2;
+    // The log tail is concave, so Newton's steps fall steadily from this upper bound.
+    let mut z = (-2.0 * target).sqrt();
+    for _ in 0..50 {
+        let tail = log_tail(z);
+        let step = (tail - target) * exp(tail + 0.5 * z * z + LOG_ROOT_TAU);
+        z += step;
+        if step.abs() < 1e-10 * (1.0 + z) {
+            break;
+        }
+    }
+    z.max(0.0)
+}
+
+/// `-log10` of the two-sided p-value.
+pub fn neg_log10_p(z: f64) -> f64 {
+    (-(log_tail(z.abs()) + LN_2) / LN_10).max(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tails_match_tabulated_values() {
+        assert!((neg_log10_p(-1.959_963_985) - 1.301_029_996).abs() < 1e-8);
+        assert!((neg_log10_p(5.451_310_438) - 7.301_029_996).abs() < 1e-7);
+        assert!((log_tail(40.0) + 804.608_442_014).abs() < 1e-7);
+    }
+
+    #[test]
+    fn deviate_inverts_the_tail() {
+        for z in [0.0, 0.3, 2.0, 29.9, 30.1, 500.0] {
+            assert!((deviate(log_tail(z) + LN_2) - z).abs() < 1e-7, "{z}");
+        }
+    }
+}

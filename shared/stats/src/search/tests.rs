@@ -1,0 +1,121 @@
+//! Searches against scores computed from the definition.
+
+use fineloci_linalg::inverse;
+use ndarray::{Array1, Array2, Axis};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::*;
+use crate::prior::{SizePrior, Zellner};
+
+const SCORING: Scoring = Scoring {
+    effect: Zellner { g: 20.0 },
+    sizes: SizePrior::BetaBinomial { variants: 2000 },
+    most_variants: 100,
+    collinear: 1e-6,
+};
+
+struct Pool {
+    gram: Array2<f64>,
+    scores: Array1<f64>,
+    handicaps: Vec<f64>,
+}
+
+impl Pool {
+    /// Each variant copies the last but for 3% of people; four have effects, of either sign.
+    fn tightly_linked(seed: u64, variants: usize) -> Self {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut x = Array2::zeros((variants, 600));
+        for (variant, person) in ndarray::indices(x.dim()) {
+            let is_fresh = variant == 0 || random.random_bool(0.03);
+            x[(variant, person)] = if is_fresh {
+                f64::from(random.random_range(-1..=1))
+            } else {
+                x[(variant - 1, person)]
+            };
+        }
+        let mut y = Array1::from_shape_simple_fn(600, || random.sample::<f64, _>(StandardNormal));
+        for _ in 0..4 {
+            y.scaled_add(
+                if random.random() { 0.9 } else { -0.9 },
+                &x.row(random.random_range(0..variants)),
+            );
+        }
+        Self {
+            gram: x.dot(&x.t()),
+            scores: x.dot(&y),
+            handicaps: (0..variants).map(|_| random.random_range(-1.0..2.0)).collect(),
+        }
+    }
+
+    fn fit(&self, model: &[usize]) -> Leads {
+        let covariance =
+            inverse(self.gram.select(Axis(0), model).select(Axis(1), model).view()).unwrap();
+        Leads { effects: covariance.dot(&self.scores.select(Axis(0), model)), covariance }
+    }
+
+    fn score(&self, model: &[usize]) -> f64 {
+        let explained = self.fit(model).effects.dot(&self.scores.select(Axis(0), model));
+        let handicap: f64 = model.iter().map(|&variant| self.handicaps[variant]).sum();
+        (20.0 / 21.0 * (explained - handicap) - model.len() as f64 * libm::log(21.0)) / 2.0
+            + SCORING.sizes.log(model.len())
+    }
+
+    /// With the first `k` variants as the current model.
+    fn landscape(&self, k: usize) -> Landscape {
+        let leads = self.fit(&(0..k).collect::<Vec<_>>());
+        let cross = self.gram.slice(ndarray::s![k.., ..k]);
+        let given =
+            &self.gram.slice(ndarray::s![k.., k..]) - cross.dot(&leads.covariance).dot(&cross.t());
+        let scores = &self.scores.slice(ndarray::s![k..]) - cross.dot(&leads.effects);
+        Landscape::new(&leads, cross, given.view(), scores.view(), &self.handicaps, SCORING)
+    }
+}
+
+fn members(subset: u32) -> Vec<usize> {
+    (0..32).filter(|variant| subset >> variant & 1 == 1).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn gains_are_differences_of_scores_from_any_reference(seed: u64, moves in prop::array::uniform3(0..1024u32)) {
+        let pool = Pool::tightly_linked(seed, 10);
+        let (mut landscape, mut model) = (pool.landscape(3), 0b111);
+        for toggles in moves {
+            let expected = pool.score(&members(model ^ toggles)) - pool.score(&members(model));
+            prop_assert!((landscape.gain(&members(toggles), &mut Vec::new()) - expected).abs() < 1e-6);
+            landscape.move_by(&members(toggles));
+            model ^= toggles;
+            prop_assert_eq!(landscape.model(), members(model));
+        }
+    }
+
+    #[test]
+    fn enumeration_finds_the_highest_score(seed: u64) {
+        let pool = Pool::tightly_linked(seed, 8);
+        let mut landscape = pool.landscape(2);
+        landscape.enumerate();
+        let best = (0..256).map(members).max_by(|a, b| pool.score(a).total_cmp(&pool.score(b)));
+        prop_assert_eq!(Some(landscape.model()), best);
+    }
+}
+
+#[test]
+fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
+    let mut rescued = 0;
+    for seed in 0..60 {
+        let start = Pool::tightly_linked(seed, 16).landscape(seed as usize % 3);
+        let (mut enumerated, mut climbed) = (start.clone(), start.clone());
+        enumerated.enumerate();
+        climbed.climb();
+        let archipelago = Archipelago::new(start);
+        let genomes: Vec<_> = (0..ISLANDS).map(|island| archipelago.evolve(island)).collect();
+        assert_eq!(archipelago.best_model(&genomes), enumerated.model(), "seed {seed}");
+        rescued += usize::from(climbed.model() != enumerated.model());
+    }
+    assert!(rescued > 0, "climbing alone solved every pool");
+}

@@ -1,5 +1,9 @@
 //! Why an analysis gave no result.
 
+use std::path::PathBuf;
+
+use fineloci_genotypes::GenotypeError;
+use fineloci_stats::glmm::FitError;
 use fineloci_tasks::{StageError, wire::WireError};
 
 use crate::cohort::InputError;
@@ -9,18 +13,59 @@ pub enum Error {
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Genotypes(#[from] GenotypeError),
+    #[error(transparent)]
+    Fit(FitError),
+    #[error(transparent)]
     Stage(#[from] StageError),
     #[error("cannot keep the job's checkpoint: {0}")]
     Checkpoint(#[source] Box<dyn std::error::Error + Send + Sync>),
     #[error(transparent)]
     Wire(#[from] WireError),
     #[error("cannot write {}: {source}", path.display())]
-    Write { path: std::path::PathBuf, source: std::io::Error },
+    Write { path: PathBuf, source: std::io::Error },
+}
+
+/// Well-formed inputs that cannot be analysed.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{}: no variant is left to test; dropped: {dropped}", path.display())]
+    NoVariants { path: PathBuf, dropped: String },
+    #[error("{}: no autosomal variant passes the filters, so there is no kinship; give --grm or --kinship-bfile", .0.display())]
+    NoKinshipVariants(PathBuf),
+    #[error(
+        "{name}: not a kinship matrix, since it has an eigenvalue of {eigenvalue:.3} or less, against a mean diagonal of {diagonal:.3}; make it again with `fineloci grm`"
+    )]
+    Indefinite { name: String, eigenvalue: f64, diagonal: f64 },
+    #[error("{what} of {people} people needs about {:.2} GB, and --memory allows {:.2} GB", *needed as f64 / 1e9, *allowed as f64 / 1e9)]
+    Memory { what: &'static str, people: usize, needed: u64, allowed: u64 },
+    #[error(
+        "the model reached {0} variants, the most that fineloci takes for this many people; `fineloci scan` still gives association tests"
+    )]
+    TooManySignals(usize),
+    #[error("the request names no trait")]
+    NoTrait,
+    #[error("the job's genotype or kinship files have changed since it began; submit it again")]
+    InputsChanged,
+}
+
+impl From<FitError> for Error {
+    fn from(error: FitError) -> Self {
+        match error {
+            // A kinship product failed: its own error says whether the job was merely stopped.
+            FitError::Operator(cause) => cause
+                .downcast()
+                .map_or_else(|other| Self::Fit(FitError::Operator(other)), |own| *own),
+            other => Self::Fit(other),
+        }
+    }
 }
 
 impl Error {
     /// Whether the user's files or flags are at fault (exit status 2).
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Input(_))
+        matches!(self, Self::Input(_) | Self::Refused(_) | Self::Genotypes(_))
     }
 }

@@ -6,10 +6,13 @@ mod error;
 pub mod folder;
 mod recipes;
 pub mod request;
+mod results;
 pub mod service;
+mod study;
 mod threads;
+mod work;
 
 pub use context::{Checkpoints, Context, Progress};
-pub use error::Error;
+pub use error::{Error, Refusal};
 pub use recipes::{analyse, check};
 pub use threads::Threads;

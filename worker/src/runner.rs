@@ -1,19 +1,48 @@
 //! Runs one task.
 
-use fineloci_tasks::{Answer, Broadcast, DataRoot, Task, TaskError, Value};
+use std::sync::{Arc, atomic::AtomicU64};
+
+use fineloci_tasks::{Answer, Broadcast, DataRoot, Question, Task, TaskError};
+
+use crate::{
+    inputs::Inputs,
+    tasks::{self, kinship, linkage, screen},
+};
 
 /// Runs tasks, each on the calling thread, and keeps genotypes between them.
-pub struct Runner;
+pub struct Runner {
+    root: DataRoot,
+    spare_memory: Arc<AtomicU64>,
+}
 
 impl Runner {
-    /// `memory` bounds the bytes of genotypes that are kept.
-    pub fn new(_root: DataRoot, _memory: u64) -> Self {
-        Self
+    /// Up to half of `memory` keeps copies of kinship variants. The rest are read again each time.
+    pub fn new(root: DataRoot, memory: u64) -> Self {
+        Self { root, spare_memory: Arc::new(AtomicU64::new(memory / 2)) }
     }
 
-    pub fn run(&self, inputs: &[Broadcast], _task: &Task) -> Result<Answer, TaskError> {
-        let input = inputs.first().ok_or_else(|| TaskError::Invalid("no input".into()))?;
-        let Value::Numbers(numbers) = input.value();
-        Ok(Answer::Sum(numbers.iter().sum()))
+    pub fn run(&self, broadcasts: &[Broadcast], task: &Task) -> Result<Answer, TaskError> {
+        let inputs = &Inputs { broadcasts, root: &self.root, spare_memory: &self.spare_memory };
+        match task {
+            Task::Count(task) => answer(tasks::count, task, inputs),
+            Task::KinshipStrip(task) => answer(kinship::strip, task, inputs),
+            Task::KinshipProduct(task) => answer(kinship::product, task, inputs),
+            Task::Project(task) => answer(tasks::project, task, inputs),
+            Task::WeightedGram(task) => answer(linkage::weighted_gram, task, inputs),
+            Task::Screen(task) => answer(screen::statistics, task, inputs),
+            Task::Saddlepoint(task) => answer(screen::saddlepoint, task, inputs),
+            Task::MaskedPairs(task) => answer(screen::masked_pairs, task, inputs),
+            Task::Linked(task) => answer(linkage::linked, task, inputs),
+            Task::PanelLinkage(task) => answer(linkage::to_panel, task, inputs),
+            Task::Island(task) => answer(tasks::island, task, inputs),
+        }
     }
+}
+
+fn answer<Q: Question>(
+    run: fn(&Q, &Inputs) -> Result<Q::Reply, TaskError>,
+    task: &Q,
+    inputs: &Inputs,
+) -> Result<Answer, TaskError> {
+    run(task, inputs).map(Q::answer)
 }

@@ -1,15 +1,100 @@
 //! The analyses.
 
+mod fine_map;
+mod pool;
+mod safeguards;
+mod screen;
+mod select;
+mod signals;
+
 use std::path::Path;
 
-use crate::{Context, Error, request::Request};
+use fineloci_genotypes::Imputation;
+use fineloci_tasks::Phase;
+
+pub use self::{fine_map::Outcome, screen::Scan, signals::Signal};
+use crate::{
+    Context, Error, Refusal,
+    cohort::Cohort,
+    request::{Analysis, Request},
+    results::{self, Summary},
+    study::{self, Materials, Route, Study},
+    work::Work,
+};
 
 /// Reads and checks a request's inputs, without the long work.
-pub fn check(_request: &Request, _context: &Context) -> Result<(), Error> {
-    Ok(())
+pub fn check(request: &Request, context: &Context) -> Result<(), Error> {
+    load(request, context).map(drop)
 }
 
 /// Runs an analysis and writes its files into `folder`, which exists and is empty.
-pub fn analyse(request: &Request, context: &Context, _folder: &Path) -> Result<(), Error> {
-    check(request, context)
+pub fn analyse(request: &Request, context: &Context, folder: &Path) -> Result<(), Error> {
+    let work = &Work::new(context);
+    let cohort = load(request, context)?;
+    let mut summary = Summary::new(request, &cohort);
+    match request.analysis {
+        Analysis::Grm => kinship(work, request, &cohort, &mut summary, folder)?,
+        Analysis::Scan | Analysis::Run => associate(work, request, cohort, &mut summary, folder)?,
+    }
+    summary.write(work, folder)
+}
+
+fn load(request: &Request, context: &Context) -> Result<Cohort, Error> {
+    let cohort = Cohort::load(&request.inputs, context.root, context.memory, context.progress)?;
+    let (people, matrices) = (cohort.samples.len(), cohort.kinship_matrices.len());
+    let route = if request.analysis == Analysis::Grm {
+        Route::StoredKinship
+    } else {
+        Route::choose(request, people, matrices > 0)
+    };
+    route.check_memory(people, cohort.genotypes.variants.len(), matrices.max(1), context.memory)?;
+    Ok(cohort)
+}
+
+fn kinship(
+    work: &Work,
+    request: &Request,
+    cohort: &Cohort,
+    summary: &mut Summary,
+    folder: &Path,
+) -> Result<(), Error> {
+    let (genome, variants) =
+        study::read_variants(work, request, &cohort.genotypes, cohort.kinship_genotypes.as_ref())?;
+    genome.check_filters(work)?;
+    variants.require_some()?;
+    let matrix = variants.matrix(work, Imputation::Exact)?;
+    summary.add_variants(&genome, variants.rows.len());
+    work.begin(Phase::Write, "writing the kinship");
+    let path = folder.join("kinship");
+    fineloci_tables::write_gcta(&path, &cohort.samples, matrix.view(), variants.rows.len())
+        .map_err(|source| Error::Write { path, source })
+}
+
+fn associate(
+    work: &Work,
+    request: &Request,
+    cohort: Cohort,
+    summary: &mut Summary,
+    folder: &Path,
+) -> Result<(), Error> {
+    let materials = Materials {
+        samples: &cohort.samples,
+        genotypes: &cohort.genotypes,
+        kinship_genotypes: cohort.kinship_genotypes.as_ref(),
+        wanted: &cohort.wanted,
+        matrices: cohort.kinship_matrices,
+        phenotype: cohort.phenotype.ok_or(Refusal::NoTrait)?,
+    };
+    let (study, null) = Study::new(work, request, materials)?;
+    let scan =
+        work.step("first screen", || Scan::new(&study::Baseline::new(&study, &null, &[])?))?;
+    summary.add_scan(&study, &null, &scan);
+    if request.analysis == Analysis::Run {
+        let outcome = fine_map::run(&study, &null, &scan)?;
+        let signals = signals::describe(&study, &outcome, &scan)?;
+        summary.add_outcome(&study, &outcome, &signals);
+        results::write_signals(&study, &signals, folder)?;
+    }
+    work.begin(Phase::Write, "writing the results");
+    results::write_scan(&study.genome, &scan, folder)
 }

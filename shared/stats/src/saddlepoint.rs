@@ -256,10 +256,12 @@ mod tests {
         (model.tails().correct(&mut x, z), z)
     }
 
-    /// The deviate of a discrete upper tail, counting half of the observed point.
-    fn mid_p_deviate(log_mass: impl Fn(f64) -> f64, observed: u32, most: u32) -> f64 {
+    /// The deviate of a discrete upper tail, smoothed as a continuous formula sees it: the mid-p
+    /// value times `tanh(t / 2) / (t / 2)`, where t tilts the mean to the observed count.
+    fn exact_deviate(log_mass: impl Fn(f64) -> f64, observed: u32, most: u32, t: f64) -> f64 {
         let beyond: f64 = (observed + 1..=most).map(|count| exp(log_mass(f64::from(count)))).sum();
-        normal::deviate(log(beyond + 0.5 * exp(log_mass(f64::from(observed)))))
+        let mid_p = beyond + 0.5 * exp(log_mass(f64::from(observed)));
+        normal::deviate(log(mid_p * libm::tanh(t / 2.0) / (t / 2.0)))
     }
 
     #[test]
@@ -270,14 +272,17 @@ mod tests {
                 + (40.0 - k) * log(0.99)
         };
         let (z, normal) = corrected(Family::Binary, 0.01, 40, 5.0);
-        assert!(normal > 7.0 && (z - mid_p_deviate(mass, 5, 40)).abs() < 0.1, "{z}");
+        assert!(
+            normal > 7.0 && (z - exact_deviate(mass, 5, 40, log(5.0 / 35.0 * 99.0))).abs() < 0.02,
+            "{z}"
+        );
     }
 
     #[test]
     fn sparse_counts_match_the_poisson_tail() {
         let (z, _) = corrected(Family::Count, 0.05, 30, 9.0);
-        let exact = mid_p_deviate(|k| k * log(1.5) - 1.5 - lgamma(k + 1.0), 9, 60);
-        assert!((z - exact).abs() < 0.06, "{z} {exact}");
+        let exact = exact_deviate(|k| k * log(1.5) - 1.5 - lgamma(k + 1.0), 9, 60, log(6.0));
+        assert!((z - exact).abs() < 0.02, "{z} {exact}");
     }
 
     #[test]

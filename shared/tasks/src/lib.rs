@@ -9,6 +9,7 @@ mod data_root;
 mod executor;
 mod panic;
 mod task;
+mod value;
 pub mod wire;
 
 pub use broadcast::{Broadcast, ContentHash, Encoded};
@@ -16,3 +17,4 @@ pub use data_root::{DataRoot, PathError};
 pub use executor::{Executor, Phase, Stage, StageError, TaskError};
 pub use panic::catch_panic;
 pub use task::*;
+pub use value::*;

@@ -1,25 +1,188 @@
-//! The tasks, their answers and the values that they read.
+//! The tasks and their answers. `rows` are variants, by their row in the broadcast file.
 
+use std::ops::Range;
+
+use fineloci_genotypes::Counts;
+use fineloci_stats::calibration::LocalLinkage;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
-pub enum Value {
-    Numbers(Vec<f64>),
-}
-
+/// Counts each variant's calls. Reads a `Source`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Task {
-    Sum,
+pub struct Count {
+    pub rows: Vec<u32>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Answer {
-    Sum(f64),
+/// One strip of people against themselves and all later ones, not yet centred. Reads a `Panel`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KinshipStrip {
+    pub strip: usize,
+}
+
+/// Some blocks' part of `K v` for one batch of vectors, or with none, of K's diagonal.
+/// Reads a `Panel` and `Vectors`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KinshipProduct {
+    pub blocks: Range<usize>,
+    pub batch: Option<usize>,
+}
+
+/// `X'V` for the first batch, as variants by vectors. Reads a `Source` and `Vectors`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Project {
+    pub rows: Vec<u32>,
+}
+
+/// `X'WX` of all rows against the first few. Reads a `Source` and `Weights`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WeightedGram {
+    pub rows: Vec<u32>,
+    pub leading: usize,
+}
+
+/// Each variant's score and variance. Reads a `Source` and a `Baseline`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Screen {
+    pub rows: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Statistic {
+    pub score: f64,
+    /// Zero if the baseline explains the variant, which is then not tested.
+    pub variance: f64,
+}
+
+impl Statistic {
+    /// NaN if the variant is not tested.
+    pub fn z(self) -> f64 {
+        if self.variance > 0.0 { self.score / self.variance.sqrt() } else { f64::NAN }
+    }
+}
+
+/// The saddlepoint's z for each test. Reads a `Source` and a `NullModel`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Saddlepoint {
+    pub tests: Vec<ScoreTest>,
+}
+
+/// The normal score test of a weighted sum of variants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScoreTest {
+    pub terms: Vec<(u32, f64)>,
+    pub z: f64,
+}
+
+/// Neighbours whose joint chi-square exceeds `needed`, though neither's own does.
+/// Reads a `Source`, a `Baseline` and its D as `Weights`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MaskedPairs {
+    pub rows: Vec<u32>,
+    pub z: Vec<f32>,
+    /// The places in `rows` that a pair may start from; the rest are their neighbours.
+    pub own: Range<usize>,
+    pub needed: f64,
+}
+
+impl MaskedPairs {
+    /// Neighbours on each side.
+    pub const REACH: usize = 50;
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pair {
+    /// Places in the task's rows.
+    pub places: [usize; 2],
+    pub effects: [f64; 2],
+    pub chi_square: f64,
+}
+
+/// The places of variants whose squared projection on some vector, over their own sum of squares,
+/// reaches that vector's bound. Reads a `Source` and `Vectors`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Linked {
+    pub rows: Vec<u32>,
+    pub bounds: Vec<f64>,
+}
+
+/// Each variant's linkage to its window of kinship variants, with orthonormal `Vectors` projected out.
+/// Reads a `Source`, a `Panel` and those.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PanelLinkage {
+    pub rows: Vec<u32>,
+    pub panel_rows: Vec<u32>,
+    /// Runs of `rows` that follow one another, each with its run of `panel_rows`.
+    pub windows: Vec<(Range<usize>, Range<usize>)>,
+}
+
+/// One island of the genetic algorithm. Reads an `Archipelago`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Island {
+    pub seed: u64,
+}
+
+/// A task, with the type of its answer.
+pub trait Question: Into<Task> {
+    type Reply;
+    fn answer(reply: Self::Reply) -> Answer;
+    fn reply(answer: Answer) -> Option<Self::Reply>;
+}
+
+macro_rules! tasks {
+    ($($kind:ident -> $reply:ty),* $(,)?) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Task {
+            $($kind($kind)),*
+        }
+        #[derive(Debug, Serialize, Deserialize)]
+        pub enum Answer {
+            $($kind($reply)),*
+        }
+        $(
+            impl From<$kind> for Task {
+                fn from(task: $kind) -> Self {
+                    Self::$kind(task)
+                }
+            }
+            impl Question for $kind {
+                type Reply = $reply;
+                fn answer(reply: $reply) -> Answer {
+                    Answer::$kind(reply)
+                }
+                fn reply(answer: Answer) -> Option<$reply> {
+                    if let Answer::$kind(reply) = answer { Some(reply) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+tasks! {
+    Count -> Vec<Counts>,
+    KinshipStrip -> Array2<f32>,
+    KinshipProduct -> Array2<f32>,
+    Project -> Array2<f64>,
+    WeightedGram -> Array2<f64>,
+    Screen -> Vec<Statistic>,
+    Saddlepoint -> Vec<f64>,
+    MaskedPairs -> Vec<Pair>,
+    Linked -> Vec<usize>,
+    PanelLinkage -> Vec<LocalLinkage>,
+    Island -> Vec<usize>,
 }
 
 impl Task {
     /// Tasks with the same key read the same genotypes, so a worker that ran one is best for the next.
     pub fn shard(&self) -> Option<u64> {
-        None
+        let first = match self {
+            Self::KinshipProduct(task) => return Some(1 << 32 | task.blocks.start as u64),
+            Self::Count(Count { rows })
+            | Self::Screen(Screen { rows })
+            | Self::Linked(Linked { rows, .. }) => rows.first(),
+            Self::MaskedPairs(task) => task.rows.get(task.own.start),
+            Self::PanelLinkage(task) => task.rows.first(),
+            _ => None,
+        };
+        first.map(|&row| u64::from(row))
     }
 }

@@ -1,0 +1,196 @@
+//! GINA-X: fit a baseline, screen the genome against it, select a model, and repeat until it holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fineloci_stats::{empirical_bayes::Mixture, glmm::Fit, search::Scoring};
+use fineloci_tasks::{Broadcast, Phase, Weights};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    pool, safeguards,
+    screen::{Scan, overstatement},
+    select::Selector,
+};
+use crate::{
+    Error, Refusal,
+    request::Selection,
+    study::{Baseline, Study},
+};
+
+const MOST_ITERATIONS: usize = 20;
+/// The odds of entering the model at which a variant, or a pair, joins the pool.
+pub const POOL_ODDS: f64 = 0.01;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Iteration {
+    pub mixture: Mixture,
+    /// The size of the pool that was searched.
+    pub candidates: usize,
+    pub model: Vec<usize>,
+}
+
+/// The state after an iteration.
+#[derive(Clone, Serialize, Deserialize)]
+struct State {
+    /// Of the baseline that the iteration began with.
+    fit: Fit,
+    /// Every variant that has been a candidate.
+    pool: BTreeSet<usize>,
+    last: Iteration,
+}
+
+pub struct Outcome {
+    pub iterations: Vec<Iteration>,
+    pub model: Vec<usize>,
+    pub fit: Fit,
+    /// Whether the model held, and did not cycle or run out of iterations.
+    pub settled: bool,
+}
+
+pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
+    let scoring = first.scoring(study);
+    let (mut model, mut fit, mut pool) = (Vec::new(), null.clone(), BTreeSet::new());
+    let mut iterations: Vec<Iteration> = Vec::new();
+    let mut settled = false;
+    for number in 1..=MOST_ITERATIONS {
+        study.work.set_iteration(Some(number));
+        let state = study.work.step(&format!("iteration {number}"), || {
+            if number == 1 {
+                return select(&Baseline::new(study, null, &[])?, first, scoring, pool.clone());
+            }
+            study.work.begin(Phase::Fit, "fitting the baseline");
+            let fit = study.fit(&model, Some(&fit))?;
+            let baseline = Baseline::new(study, &fit, &model)?;
+            select(&baseline, &Scan::new(&baseline)?, scoring, pool.clone())
+        })?;
+        let best = state.last.model.clone();
+        study.work.context.progress.note(&format!(
+            "iteration {number}: {} of {} candidates chosen",
+            best.len(),
+            state.last.candidates
+        ));
+        if best.len() >= scoring.most_variants.max(1) {
+            return Err(Refusal::TooManySignals(best.len()).into());
+        }
+        let repeated = iterations
+            .iter()
+            .position(|earlier| earlier.model == best)
+            .or(best.is_empty().then_some(0));
+        (fit, pool) = (state.fit, state.pool);
+        iterations.push(state.last);
+        settled = best == model;
+        model = best;
+        if let Some(start) = repeated {
+            let cycle = iterations[start..].iter().map(|iteration| &iteration.model);
+            model = cycle.min_by_key(|model| model.len()).unwrap_or(&model).clone();
+            break;
+        }
+    }
+    study.work.set_iteration(None);
+    if !settled {
+        study.work.begin(Phase::Fit, "fitting the final model");
+        fit = study.fit(&model, Some(&fit))?;
+    }
+    Ok(Outcome { iterations, model, fit, settled })
+}
+
+fn select(
+    baseline: &Baseline,
+    scan: &Scan,
+    scoring: Scoring,
+    mut pool: BTreeSet<usize>,
+) -> Result<State, Error> {
+    baseline.study.work.begin(Phase::Refine, "selecting a model");
+    let found = scan.mixture.candidates(&scan.z, baseline.study.method.fdr);
+    let (candidates, model) = match baseline.study.method.selection {
+        Selection::Calibrated => calibrated(baseline, scan, scoring, found, &mut pool)?,
+        Selection::Published => published(baseline, scoring, found)?,
+    };
+    Ok(State {
+        fit: baseline.fit.clone(),
+        pool,
+        last: Iteration { mixture: scan.mixture, candidates, model },
+    })
+}
+
+/// Searches all pools so far under the baseline's own fit, with the safeguards.
+fn calibrated(
+    baseline: &Baseline,
+    scan: &Scan,
+    scoring: Scoring,
+    found: Vec<usize>,
+    pool: &mut BTreeSet<usize>,
+) -> Result<(usize, Vec<usize>), Error> {
+    let needed = scoring.sizes.chi_square_for(scoring.effect, baseline.leads.len(), 1, POOL_ODDS);
+    pool.extend(
+        found
+            .into_iter()
+            .chain((0..scan.z.len()).filter(|&variant| scan.z[variant] * scan.z[variant] > needed)),
+    );
+
+    let selector = Selector::new(baseline, scoring)?;
+    let mut handicaps = BTreeMap::new();
+    for large in safeguards::large_effects(baseline, &selector.leads)? {
+        handicaps.insert(baseline.leads[large.place], -large.shortfall);
+    }
+    let search = |pool: &BTreeSet<usize>, favoured: &[usize], handicaps: &BTreeMap<usize, f64>| {
+        let own = |variant: usize| overstatement(scan.statistics[variant], scan.z[variant]);
+        selector.best_model(pool, favoured, |variant| {
+            handicaps.get(&variant).copied().unwrap_or_else(|| own(variant))
+        })
+    };
+    let (candidates, model) = search(pool, &[], &handicaps)?;
+    if model != baseline.leads {
+        return Ok((candidates, model));
+    }
+
+    let pairs = safeguards::masked_pairs(baseline, scan, scoring)?;
+    if pairs.is_empty() {
+        return Ok((candidates, model));
+    }
+    for &([_, second], taken_off) in &pairs {
+        let handicap = handicaps
+            .entry(second)
+            .or_insert(overstatement(scan.statistics[second], scan.z[second]));
+        *handicap = handicap.max(taken_off);
+    }
+    let paired: Vec<_> = pairs.iter().flat_map(|(pair, _)| *pair).collect();
+    pool.extend(&paired);
+    search(pool, &paired, &handicaps)
+}
+
+/// Searches the model and this screen's candidates, under a fit that holds the loosely linked ones.
+fn published(
+    baseline: &Baseline,
+    scoring: Scoring,
+    found: Vec<usize>,
+) -> Result<(usize, Vec<usize>), Error> {
+    const LOOSE: f64 = 0.1;
+    let study = baseline.study;
+    if found.is_empty() {
+        return Ok((baseline.leads.len(), baseline.leads.to_vec()));
+    }
+    let strongest = &found[..found.len().min(pool::capacity(baseline.leads.len()))];
+    let gram =
+        study.gram(strongest, &Broadcast::new(Weights(vec![1.0; study.genome.samples()])))?;
+    let mut kept: Vec<usize> = Vec::new();
+    for a in 0..strongest.len() {
+        let is_loose =
+            kept.iter().all(|&b| gram[(a, b)] * gram[(a, b)] < LOOSE * gram[(a, a)] * gram[(b, b)]);
+        if is_loose && baseline.leads.len() + kept.len() < scoring.most_variants {
+            kept.push(a);
+        }
+    }
+    let full: Vec<_> = baseline
+        .leads
+        .iter()
+        .copied()
+        .chain(kept.into_iter().map(|place| strongest[place]))
+        .collect();
+    let refit = study.fit(&full, Some(baseline.fit))?;
+    Selector::new(&Baseline::new(study, &refit, baseline.leads)?, scoring)?.best_model(
+        &found.into_iter().collect(),
+        &[],
+        |_| 0.0,
+    )
+}

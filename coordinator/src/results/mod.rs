@@ -1,0 +1,16 @@
+//! The files of a result folder.
+
+mod row;
+mod scan;
+mod signals;
+mod summary;
+
+use std::{fs, path::Path};
+
+pub use self::{scan::write_scan, signals::write_signals, summary::Summary};
+use crate::Error;
+
+fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
+    let path = folder.join(name);
+    fs::write(&path, bytes).map_err(|source| Error::Write { path, source })
+}

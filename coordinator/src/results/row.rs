@@ -1,0 +1,79 @@
+//! One line of a tab-separated table. It ends when it is dropped.
+
+use fineloci_tables::Variant;
+
+const DIGITS: i32 = 6;
+
+pub struct Row<'a>(&'a mut Vec<u8>);
+
+impl<'a> Row<'a> {
+    pub fn new(table: &'a mut Vec<u8>) -> Self {
+        Self(table)
+    }
+
+    pub fn text(self, text: &str) -> Self {
+        self.0.extend_from_slice(text.as_bytes());
+        self.0.push(b'\t');
+        self
+    }
+
+    pub fn integer(self, integer: impl itoa::Integer) -> Self {
+        self.text(itoa::Buffer::new().format(integer))
+    }
+
+    /// Six significant digits.
+    pub fn number(self, number: f64) -> Self {
+        const POWERS: [f64; 23] = [
+            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+            1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+        ];
+        if number == 0.0 {
+            return self.text("0");
+        }
+        // Dividing by an exact power gives the double nearest the rounded decimal, which prints as just that.
+        match POWERS.iter().find(|&&power| number.abs() * power >= POWERS[DIGITS as usize - 1]) {
+            Some(power) => self.text(
+                zmij::Buffer::new().format((number * power).round() / power).trim_end_matches(".0"),
+            ),
+            None => self.text(&format!("{number:.5e}")),
+        }
+    }
+
+    /// The variant's ID, chromosome, position and alleles.
+    pub fn variant(self, variant: Variant) -> Self {
+        self.text(variant.id)
+            .text(variant.chromosome.name())
+            .integer(variant.position)
+            .text(variant.effect_allele)
+            .text(variant.other_allele)
+    }
+}
+
+impl Drop for Row<'_> {
+    fn drop(&mut self) {
+        self.0.pop();
+        self.0.push(b'\n');
+    }
+}
+
+/// A table's first line, from names with spaces between them.
+pub fn header(names: &str) -> Vec<u8> {
+    (names.replace(' ', "\t") + "\n").into_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_six_digits_at_any_size() {
+        let mut table = Vec::new();
+        [0.0, 1.0, -0.012_345_678, 0.999_999_9, 1_234_567.8, 1.234_567_8e-9, 2e-200]
+            .into_iter()
+            .fold(Row::new(&mut table), Row::number);
+        assert_eq!(
+            String::from_utf8(table).unwrap(),
+            "0\t1\t-0.0123457\t1\t1234568\t1.23457e-9\t2.00000e-200\n"
+        );
+    }
+}

@@ -1,0 +1,76 @@
+//! `scan.tsv.gz`: the first screen, with GWAS-SSF's columns first, in BGZF.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    ops::Range,
+    path::Path,
+};
+
+use fineloci_stats::normal::neg_log10_p;
+use noodles_bgzf::io::{
+    Writer,
+    writer::{Builder, CompressionLevel},
+};
+use rayon::prelude::*;
+
+use super::row::{Row, header};
+use crate::{Error, recipes::Scan, study::Genome};
+
+const COLUMNS: &str = "chromosome base_pair_location effect_allele other_allele beta standard_error \
+    effect_allele_frequency neg_log_10_p_value n variant score variance z posterior";
+
+pub fn write_scan(genome: &Genome, scan: &Scan, folder: &Path) -> Result<(), Error> {
+    let path = folder.join("scan.tsv.gz");
+    let write = || {
+        let mut file = File::create(&path)?;
+        file.write_all(&compress(&header(COLUMNS))?)?;
+        // BGZF blocks stand alone, so shards are written side by side and joined.
+        for shards in genome.shards.chunks(64) {
+            let parts: Vec<_> = shards
+                .par_iter()
+                .map(|shard| compress(&lines(genome, scan, shard.clone())))
+                .collect();
+            parts.into_iter().try_for_each(|part| file.write_all(&part?))?;
+        }
+        Writer::new(file).finish().map(drop)
+    };
+    write().map_err(|source| Error::Write { path: path.clone(), source })
+}
+
+/// Without the marker that ends a file.
+fn compress(text: &[u8]) -> io::Result<Vec<u8>> {
+    let mut writer = Builder::default()
+        .set_compression_level(CompressionLevel::FAST)
+        .build_from_writer(Vec::new());
+    writer.write_all(text)?;
+    writer.flush()?;
+    Ok(writer.into_inner())
+}
+
+fn lines(genome: &Genome, scan: &Scan, variants: Range<usize>) -> Vec<u8> {
+    let (mut text, posterior) =
+        (Vec::with_capacity(128 * variants.len()), scan.mixture.posterior());
+    for index in variants.filter(|&index| scan.z[index].is_finite()) {
+        let (variant, counts, statistic, z) =
+            (genome.variant(index), genome.counts[index], scan.statistics[index], scan.z[index]);
+        let beta = statistic.score / statistic.variance;
+        let standard_error = if z == 0.0 { statistic.variance.sqrt().recip() } else { beta / z };
+        Row::new(&mut text)
+            .text(variant.chromosome.name())
+            .integer(variant.position)
+            .text(variant.effect_allele)
+            .text(variant.other_allele)
+            .number(beta)
+            .number(standard_error)
+            .number(counts.frequency())
+            .number(neg_log10_p(z))
+            .integer(counts.observed())
+            .text(variant.id)
+            .number(statistic.score)
+            .number(statistic.variance)
+            .number(z)
+            .number(posterior(z));
+    }
+    text
+}

@@ -1,0 +1,53 @@
+//! `signals.tsv`, `credible_sets.tsv` and `weights.tsv`.
+
+use std::path::Path;
+
+use fineloci_stats::normal::neg_log10_p;
+
+use super::{
+    row::{Row, header},
+    write_file,
+};
+use crate::{Error, recipes::Signal, study::Study};
+
+pub fn write_signals(study: &Study, signals: &[Signal], folder: &Path) -> Result<(), Error> {
+    let genome = &study.genome;
+    let mut table = header(
+        "signal variant chromosome position effect_allele other_allele effect_allele_frequency beta \
+         standard_error neg_log_10_p_value probability pip set_size set_min_r2",
+    );
+    let mut sets =
+        header("signal variant chromosome position effect_allele other_allele pip r2_to_lead");
+    let mut weights = header("variant effect_allele weight chromosome position other_allele");
+    for (number, signal) in (1..).zip(signals) {
+        let lead = genome.variant(signal.lead.variant);
+        Row::new(&mut table)
+            .integer(number)
+            .variant(lead)
+            .number(genome.counts[signal.lead.variant].frequency())
+            .number(signal.beta)
+            .number(signal.standard_error)
+            .number(neg_log10_p(signal.z))
+            .number(signal.probability)
+            .number(signal.lead.pip)
+            .integer(signal.set.len())
+            .number(signal.set.iter().map(|member| member.r2_to_lead).fold(1.0, f64::min));
+        for member in &signal.set {
+            Row::new(&mut sets)
+                .integer(number)
+                .variant(genome.variant(member.variant))
+                .number(member.pip)
+                .number(member.r2_to_lead);
+        }
+        Row::new(&mut weights)
+            .text(lead.id)
+            .text(lead.effect_allele)
+            .number(signal.beta)
+            .text(lead.chromosome.name())
+            .integer(lead.position)
+            .text(lead.other_allele);
+    }
+    write_file(folder, "signals.tsv", &table)?;
+    write_file(folder, "credible_sets.tsv", &sets)?;
+    write_file(folder, "weights.tsv", &weights)
+}

@@ -1,0 +1,131 @@
+//! `summary.json`. It holds counts of people, never their IDs.
+
+use std::path::Path;
+
+use fineloci_stats::{Family, glmm::Fit};
+use serde_json::{Map, Value, json};
+
+use super::write_file;
+use crate::{
+    Error,
+    cohort::Cohort,
+    recipes::{Outcome, Scan, Signal},
+    request::Request,
+    study::{Genome, Study},
+    work::Work,
+};
+
+/// Raised when a reader of an earlier result folder would misread a new one.
+const FORMAT_VERSION: u32 = 1;
+/// The median of a chi-square with one degree of freedom.
+const NULL_MEDIAN: f64 = 0.454_936_423_119_572_7;
+
+pub struct Summary {
+    fields: Map<String, Value>,
+    settings: Value,
+}
+
+fn object<K: ToString, V: Into<Value>>(entries: impl IntoIterator<Item = (K, V)>) -> Value {
+    entries
+        .into_iter()
+        .map(|(key, value)| (key.to_string(), value.into()))
+        .collect::<Map<_, _>>()
+        .into()
+}
+
+fn describe(study: &Study, fit: &Fit) -> Value {
+    json!({
+        "kappa": fit.kappa,
+        "random_effects": study.effect_names,
+        "coefficients": object(study.covariates.coefficients(&fit.coefficients)),
+        "firth": fit.firth,
+        "converged": fit.converged,
+        "steps": fit.steps,
+    })
+}
+
+impl Summary {
+    pub fn new(request: &Request, cohort: &Cohort) -> Self {
+        let settings = json!({ "inputs": request.inputs.describe(), "filters": request.filters, "method": request.method });
+        let mut summary = Self { fields: Map::new(), settings };
+        summary.add(json!({
+            "format_version": FORMAT_VERSION,
+            "version": env!("CARGO_PKG_VERSION"),
+            "analysis": request.analysis,
+            "samples": cohort.samples.len(),
+            "dropped_samples": object(cohort.dropped_samples.iter().cloned()),
+        }));
+        if let Some(phenotype) = &cohort.phenotype {
+            summary.add(json!({
+                "trait": phenotype.name,
+                "family": phenotype.family,
+                "dropped_covariates": object(phenotype.dropped_covariates.iter().cloned()),
+            }));
+            if phenotype.family == Family::Binary {
+                let cases = phenotype.values.iter().filter(|&&value| value == 1.0).count();
+                summary.add(json!({ "cases": cases, "controls": phenotype.values.len() - cases }));
+            }
+        }
+        summary
+    }
+
+    fn add(&mut self, fields: Value) {
+        if let Value::Object(fields) = fields {
+            self.fields.extend(fields);
+        }
+    }
+
+    pub fn add_variants(&mut self, genome: &Genome, kinship_variants: usize) {
+        self.add(json!({
+            "variants": genome.len(),
+            "dropped_variants": object(genome.dropped.clone()),
+            "kinship_variants": kinship_variants,
+        }));
+    }
+
+    pub fn add_scan(&mut self, study: &Study, null_fit: &Fit, scan: &Scan) {
+        let is_built = study.effect_names[0] == "kinship";
+        self.add_variants(
+            &study.genome,
+            if is_built { study.kinship_variants.rows.len() } else { 0 },
+        );
+        let mut chi_squares: Vec<_> =
+            scan.z.iter().filter(|z| z.is_finite()).map(|z| z * z).collect();
+        let tested = chi_squares.len();
+        let median =
+            (tested > 0).then(|| *chi_squares.select_nth_unstable_by(tested / 2, f64::total_cmp).1);
+        self.add(json!({
+            "variants_explained_by_covariates": scan.z.len() - tested,
+            "prior_variants": study.prior_variants,
+            "route": study.route,
+            "audit": study.audit,
+            "null_model": describe(study, null_fit),
+            "lambda": median.map(|median| median / NULL_MEDIAN),
+            "iterations": [{ "pi0": scan.mixture.pi0, "g": scan.mixture.effect.g, "candidates": 0, "model": [] }],
+            "converged": null_fit.converged,
+            "firth": null_fit.firth,
+        }));
+    }
+
+    pub fn add_outcome(&mut self, study: &Study, outcome: &Outcome, signals: &[Signal]) {
+        let iterations = outcome.iterations.iter().map(|iteration| {
+            let model: Vec<_> = iteration.model.iter().map(|&variant| study.genome.variant(variant).id).collect();
+            json!({ "pi0": iteration.mixture.pi0, "g": iteration.mixture.effect.g, "candidates": iteration.candidates, "model": model })
+        });
+        self.add(json!({
+            "iterations": iterations.collect::<Vec<_>>(),
+            "converged": self.fields["converged"] == true && outcome.settled && outcome.fit.converged,
+            "firth": outcome.fit.firth,
+            "final_model": describe(study, &outcome.fit),
+            "signals": signals.len(),
+        }));
+    }
+
+    pub fn write(mut self, work: &Work, folder: &Path) -> Result<(), Error> {
+        self.add(
+            json!({ "settings": self.settings, "kernels": fineloci_simd::Isa::active().name() }),
+        );
+        self.add(json!(work.timings()));
+        write_file(folder, "summary.json", format!("{:#}\n", Value::Object(self.fields)).as_bytes())
+    }
+}

@@ -1,0 +1,113 @@
+//! Chooses the spectral basis: its rank is raised until random variants' variances come out right.
+
+use fineloci_stats::{
+    calibration::Calibration,
+    glmm::{Fit, SpectralBasis},
+};
+use fineloci_tasks::Phase;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Baseline, Route, Study};
+use crate::Error;
+
+const VARIANTS: usize = 48;
+/// The spread of log variances that passes. It leaves z within about a quarter of this at the median.
+const PASS: f64 = 0.008;
+/// Below this spread, local linkage is not worth a pass over the genotypes.
+const PASS_WITHOUT_LINKAGE: f64 = 0.004;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Audit {
+    pub rank: usize,
+    pub variants: usize,
+    /// The standard deviation of `log(exact / approximate)` variance.
+    pub spread: f64,
+    /// The multiple of the theory's local correction that is applied; 0 for none.
+    pub local_correction: f64,
+    pub passed: bool,
+}
+
+impl Study<'_> {
+    /// Random variants. A shorter list is the start of a longer one.
+    pub(super) fn audited_variants(&self, count: usize) -> Vec<usize> {
+        let mut variants = Vec::new();
+        let draw = |draw: u64| {
+            (xxh3_64_with_seed(&draw.to_le_bytes(), self.method.seed) % self.genome.len() as u64)
+                as usize
+        };
+        for variant in (0..).map(draw) {
+            if variants.len() == count.min(self.genome.len()) {
+                break;
+            }
+            if !variants.contains(&variant) {
+                variants.push(variant);
+            }
+        }
+        variants
+    }
+
+    pub(super) fn fit_null(&mut self) -> Result<Fit, Error> {
+        let work = self.work;
+        if self.route == Route::Exact {
+            return work.step("null model", || {
+                work.begin(Phase::Fit, "fitting the null model");
+                self.fit(&[], None)
+            });
+        }
+        let (fit, audit, basis) = work.step("null model", || {
+            let (fit, audit) = self.raise_rank()?;
+            Ok((fit, audit, self.model.basis().cloned()))
+        })?;
+        basis.into_iter().for_each(|basis| self.model.set_basis(basis));
+        self.audit = Some(audit);
+        if audit.local_correction > 0.0 {
+            self.linkage = work.step("local linkage", || self.all_panel_linkage())?;
+        }
+        if !audit.passed {
+            let percent = 50.0 * audit.spread;
+            work.context.progress.note(&format!("the scan's z are approximate to about {percent:.1}%; signals and near-ties are solved exactly"));
+        }
+        Ok(fit)
+    }
+
+    fn raise_rank(&mut self) -> Result<(Fit, Audit), Error> {
+        let most = if self.route == Route::StoredKinship { 1024 } else { 256 }
+            .min(self.genome.samples() / 2);
+        let (mut rank, mut last) = (16, None::<(Fit, Audit)>);
+        loop {
+            self.work.begin(Phase::Kinship, &format!("finding a spectral basis of rank {rank}"));
+            self.model.set_basis(SpectralBasis::new(self.model.effects(), &self.keys, rank)?);
+            self.work.begin(Phase::Fit, "fitting the null model");
+            let fit = self.fit(&[], last.as_ref().map(|(fit, _)| fit))?;
+            let audit = self.audit(&fit, rank)?;
+            tracing::debug!(?audit, "audited");
+            // Where local linkage or small families set the error, no rank in reach helps.
+            let has_stalled = last.is_some_and(|(_, last)| audit.spread > 0.8 * last.spread)
+                && self.route == Route::PackedKinship;
+            if audit.passed || rank == most || has_stalled {
+                return Ok((fit, audit));
+            }
+            (rank, last) = (most.min(4 * rank), Some((fit, audit)));
+        }
+    }
+
+    fn audit(&self, fit: &Fit, rank: usize) -> Result<Audit, Error> {
+        self.work.begin(Phase::Refine, "auditing the basis");
+        let baseline = Baseline::uncalibrated(self, fit, &[])?;
+        let variants = self.audited_variants(VARIANTS);
+        let audited = baseline.audit(&variants, &self.panel_linkage(&variants)?)?;
+        let strength = baseline.linkage_strength();
+        let is_needed = Calibration::fit(&audited, 0.0).spread > PASS_WITHOUT_LINKAGE;
+        let local_correction =
+            if is_needed { Calibration::best_multiplier(&audited, strength) } else { 0.0 };
+        let spread = Calibration::fit(&audited, local_correction * strength).spread;
+        Ok(Audit {
+            rank,
+            variants: audited.len(),
+            spread,
+            local_correction,
+            passed: spread <= PASS,
+        })
+    }
+}

@@ -1,0 +1,299 @@
+//! Tests of variants given a baseline: the covariates and some leads, under one fit's H and y*.
+//!
+//! With P the baseline's projector, a variant has the score `u = x'P y*` and the variance `v = x'P x`.
+
+use fineloci_genotypes::Columns;
+use fineloci_linalg::{inverse, product};
+use fineloci_stats::{
+    calibration::{Audited, Calibration, LocalLinkage},
+    glmm::{Fit, FitError, Projector},
+    saddlepoint::NullModel,
+    search::Leads,
+};
+use fineloci_tasks::{
+    self as tasks, Broadcast, Phase, Project, Saddlepoint, ScoreTest, Screen, Statistic, Vectors,
+    WeightedGram, Weights,
+};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+
+use super::Study;
+use crate::Error;
+
+/// Variants that set rho in each baseline.
+const CALIBRATING: usize = 12;
+/// Variants in a task over a short list.
+const SHORT_LIST: usize = 128;
+
+/// How finely real vectors are rounded for the kernels.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    /// Enough for any variant that the leads do not all but explain.
+    Genome,
+    /// Enough for the leads' closest proxies.
+    Proxies,
+}
+
+pub struct Baseline<'a> {
+    pub study: &'a Study<'a>,
+    pub fit: &'a Fit,
+    pub leads: &'a [usize],
+    design: Array2<f64>,
+    projector: Projector<'a>,
+    residual: Array1<f64>,
+    calibration: Calibration,
+}
+
+/// The leads fitted jointly, and `P(covariates) x` for each.
+pub struct SolvedLeads {
+    pub leads: Leads,
+    pub solved: Array2<f64>,
+}
+
+impl<'a> Baseline<'a> {
+    /// The fit's design is the covariates, the leads and perhaps more.
+    pub fn new(study: &'a Study<'a>, fit: &'a Fit, leads: &'a [usize]) -> Result<Self, Error> {
+        let mut baseline = Self::uncalibrated(study, fit, leads)?;
+        if let Some(audit) = study.audit {
+            let variants = study.audited_variants(CALIBRATING);
+            let linkage: Vec<_> =
+                variants.iter().map(|&variant| baseline.linkage(variant)).collect();
+            let strength = audit.local_correction * baseline.linkage_strength();
+            baseline.calibration =
+                Calibration::fit(&baseline.audit(&variants, &linkage)?, strength);
+        }
+        Ok(baseline)
+    }
+
+    pub fn uncalibrated(
+        study: &'a Study<'a>,
+        fit: &'a Fit,
+        leads: &'a [usize],
+    ) -> Result<Self, Error> {
+        study.work.enter(Phase::Refine);
+        let design = study.design(leads)?;
+        let projector = study.model.projector(fit, design.view())?;
+        let residual = match fit.coefficients.len() == design.nrows() {
+            true => fit.residual.clone(),
+            false => {
+                projector.apply(fit.working.view().insert_axis(Axis(0)), 1e-4)?.remove_axis(Axis(0))
+            }
+        };
+        Ok(Self { study, fit, leads, design, projector, residual, calibration: Calibration::NONE })
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.projector.form().is_exact
+    }
+
+    fn linkage(&self, variant: usize) -> LocalLinkage {
+        self.study.linkage.get(variant).copied().unwrap_or_default()
+    }
+
+    /// A kinship variant's prior variance over its sampling variance.
+    pub(super) fn linkage_strength(&self) -> f64 {
+        self.fit.kappa[0] * self.projector.form().diagonal.sum()
+            / self.study.kinship_variants.rows.len().max(1) as f64
+    }
+
+    /// Both variances of each variant, but for those that the baseline mostly explains.
+    pub(super) fn audit(
+        &self,
+        variants: &[usize],
+        linkage: &[LocalLinkage],
+    ) -> Result<Vec<Audited>, Error> {
+        let (x, form) = (self.study.genome.block(variants)?.expanded(), self.projector.form());
+        let (exact, loadings) = (self.variances_of(&x)?, product(x.view(), form.factor.t()));
+        let audited = |place: usize| {
+            let total = (&x.row(place) * form.diagonal).dot(&x.row(place));
+            let spectral = total - loadings.row(place).dot(&loadings.row(place));
+            (spectral > 0.01 * total).then_some(Audited {
+                exact: exact[place],
+                spectral,
+                linkage: linkage[place],
+            })
+        };
+        Ok((0..variants.len()).filter_map(audited).collect())
+    }
+
+    pub fn exact_variances(&self, variants: &[usize]) -> Result<Vec<f64>, Error> {
+        self.variances_of(&self.study.genome.block(variants)?.expanded())
+    }
+
+    pub fn test_exactly(&self, variant: usize) -> Result<Statistic, Error> {
+        let x = self.study.genome.block(&[variant])?.expanded();
+        Ok(Statistic { score: x.row(0).dot(&self.residual), variance: self.variances_of(&x)?[0] })
+    }
+
+    fn variances_of(&self, x: &Array2<f64>) -> Result<Vec<f64>, Error> {
+        // A variance's error is the square of its solve's.
+        let solved = self.projector.apply(x.view(), 0.02)?;
+        Ok(x.rows().into_iter().zip(solved.rows()).map(|(x, solved)| x.dot(&solved)).collect())
+    }
+
+    /// The baseline as workers screen against it.
+    pub fn broadcast(&self, precision: Precision) -> Broadcast {
+        let form = self.projector.form();
+        let (limbs, explained) = match (form.is_exact, precision) {
+            (true, _) => (3, 1e-6),
+            (false, Precision::Proxies) => (3, 1e-5),
+            (false, Precision::Genome) => (2, 1e-3),
+        };
+        let mut columns = Columns::from_rows(self.residual.view().insert_axis(Axis(0)), limbs + 1);
+        columns.push_rows(form.factor.view(), limbs);
+        let diagonal = Columns::from_rows(form.diagonal.view().insert_axis(Axis(0)), limbs + 1);
+        Broadcast::new(tasks::Baseline { columns, diagonal, is_exact: form.is_exact, explained })
+    }
+
+    /// The D of `P ~ D - F'F`.
+    pub fn weights(&self) -> Broadcast {
+        Broadcast::new(Weights(self.projector.form().diagonal.to_vec()))
+    }
+
+    fn calibrate(
+        &self,
+        variants: impl Iterator<Item = usize>,
+        answers: Vec<Vec<Statistic>>,
+    ) -> Vec<Statistic> {
+        let calibrate = |(variant, raw): (usize, Statistic)| Statistic {
+            variance: raw.variance * self.calibration.factor(self.linkage(variant)),
+            ..raw
+        };
+        variants.zip(answers.into_iter().flatten()).map(calibrate).collect()
+    }
+
+    pub fn test_genome(&self) -> Result<Vec<Statistic>, Error> {
+        let genome = &self.study.genome;
+        let tasks =
+            genome.shards.iter().map(|shard| Screen { rows: genome.rows[shard.clone()].to_vec() });
+        let answers = self.study.work.pass(
+            Phase::Screen,
+            "screening",
+            &[&genome.source, &self.broadcast(Precision::Genome)],
+            tasks,
+        )?;
+        Ok(self.calibrate(0..genome.len(), answers))
+    }
+
+    pub fn test(&self, variants: &[usize]) -> Result<Vec<Statistic>, Error> {
+        let genome = &self.study.genome;
+        let tasks =
+            variants.chunks(SHORT_LIST).map(|variants| Screen { rows: genome.rows_of(variants) });
+        let answers =
+            self.study.work.map(&[&genome.source, &self.broadcast(Precision::Proxies)], tasks)?;
+        Ok(self.calibrate(variants.iter().copied(), answers))
+    }
+
+    /// The z that each test's saddlepoint tail amounts to.
+    pub fn saddlepoints(&self, tests: &[ScoreTest]) -> Result<Vec<f64>, Error> {
+        if tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let family = self.study.model.family();
+        let model = Broadcast::new(NullModel::new(
+            family,
+            self.fit.means(family).to_vec(),
+            self.design.view(),
+        )?);
+        let tasks = tests
+            .chunks(tests.len().div_ceil(16).clamp(16, 256))
+            .map(|tests| Saddlepoint { tests: tests.to_vec() });
+        Ok(self.study.work.map(&[&self.study.genome.source, &model], tasks)?.concat())
+    }
+
+    /// Each variant's z: by its saddlepoint beyond `threshold`, and normal within it.
+    pub fn corrected(
+        &self,
+        variant: impl Fn(usize) -> usize,
+        statistics: &[Statistic],
+        threshold: f64,
+    ) -> Result<Vec<f64>, Error> {
+        let mut z: Vec<_> = statistics.iter().map(|statistic| statistic.z()).collect();
+        let places: Vec<_> = (0..z.len()).filter(|&place| z[place].abs() > threshold).collect();
+        let test = |&place: &usize| ScoreTest {
+            terms: vec![(self.study.genome.rows[variant(place)], 1.0)],
+            z: z[place],
+        };
+        let corrected = self.saddlepoints(&places.iter().map(test).collect::<Vec<_>>())?;
+        places.into_iter().zip(corrected).for_each(|(place, corrected)| z[place] = corrected);
+        Ok(z)
+    }
+
+    pub fn solve_leads(&self) -> Result<SolvedLeads, Error> {
+        let covariates = &self.study.covariates;
+        let x = self.design.slice(s![covariates.len().., ..]);
+        if x.nrows() == 0 {
+            return Ok(SolvedLeads {
+                leads: Leads { covariance: Array2::zeros((0, 0)), effects: Array1::zeros(0) },
+                solved: x.to_owned(),
+            });
+        }
+        // Linked leads are solved as orthonormal combinations, or their small difference would be lost.
+        let root =
+            fineloci_linalg::inverse_root(product(x, x.t()).view()).map_err(FitError::from)?;
+        let projector = self.study.model.projector(self.fit, covariates.design.view())?;
+        let solved = projector.apply(product(root.view(), x).view(), 1e-3)?;
+        let solved = product(product(product(x, x.t()).view(), root.t()).view(), solved.view());
+        let gram = product(solved.view(), x.t());
+        let covariance = inverse(((&gram + &gram.t()) / 2.0).view()).map_err(FitError::from)?;
+        let effects = match self.fit.coefficients.len() == self.design.nrows() {
+            true => Array1::from(self.fit.coefficients[covariates.len()..].to_vec()),
+            false => covariance.dot(&solved.dot(&self.fit.working)),
+        };
+        Ok(SolvedLeads { leads: Leads { covariance, effects }, solved })
+    }
+
+    /// `X'P X`, to within each variant's calibration.
+    pub fn covariances(&self, variants: &[usize]) -> Result<Array2<f64>, Error> {
+        let form = self.projector.form();
+        let loadings = self.study.project(variants, form.factor.view())?;
+        let explained = product(loadings.view(), loadings.t());
+        Ok(if form.is_exact {
+            explained
+        } else {
+            self.study.gram(variants, &self.weights())? - explained
+        })
+    }
+}
+
+impl Study<'_> {
+    /// `X'V`, as variants by vectors.
+    pub fn project(
+        &self,
+        variants: &[usize],
+        vectors: ArrayView2<f64>,
+    ) -> Result<Array2<f64>, Error> {
+        if variants.is_empty() || vectors.nrows() == 0 {
+            return Ok(Array2::zeros((variants.len(), vectors.nrows())));
+        }
+        let vectors = Broadcast::new(Vectors(vec![Columns::from_rows(vectors, 3)]));
+        let tasks = variants
+            .chunks(SHORT_LIST)
+            .map(|variants| Project { rows: self.genome.rows_of(variants) });
+        let parts = self.work.map(&[&self.genome.source, &vectors], tasks)?;
+        let parts: Vec<_> = parts.iter().map(|part| part.view()).collect();
+        Ok(concatenate(Axis(0), &parts)
+            .map_err(|error| tasks::StageError::Failed(error.to_string()))?)
+    }
+
+    /// `X'WX`.
+    pub fn gram(&self, variants: &[usize], weights: &Broadcast) -> Result<Array2<f64>, Error> {
+        const WIDTH: usize = 48;
+        let starts = (0..variants.len()).step_by(WIDTH);
+        let task = |start: usize| WeightedGram {
+            rows: self.genome.rows_of(&variants[start..]),
+            leading: WIDTH.min(variants.len() - start),
+        };
+        let mut gram = Array2::zeros((variants.len(), variants.len()));
+        for (start, part) in
+            starts.clone().zip(self.work.map(&[&self.genome.source, weights], starts.map(task))?)
+        {
+            for ((below, across), &value) in
+                part.indexed_iter().filter(|((below, across), _)| below >= across)
+            {
+                gram[(start + below, start + across)] = value;
+                gram[(start + across, start + below)] = value;
+            }
+        }
+        Ok(gram)
+    }
+}

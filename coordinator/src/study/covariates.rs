@@ -1,0 +1,43 @@
+//! The intercept and covariates, standardised so that no result depends on their scale.
+
+use ndarray::{Array1, Array2};
+
+pub struct Covariates {
+    /// The intercept first.
+    pub design: Array2<f64>,
+    /// The name, mean and spread of each covariate.
+    scales: Vec<(String, f64, f64)>,
+}
+
+impl Covariates {
+    pub fn new(columns: Vec<(String, Vec<f64>)>, people: usize) -> Self {
+        let (mut design, mut scales) = (Array2::ones((1 + columns.len(), people)), Vec::new());
+        for (mut row, (name, values)) in design.rows_mut().into_iter().skip(1).zip(columns) {
+            let values = Array1::from(values);
+            let mean = values.sum() / people as f64;
+            let spread = values.fold(0.0, |largest: f64, value| largest.max((value - mean).abs()));
+            row.assign(&((values - mean) / spread));
+            scales.push((name, mean, spread));
+        }
+        Self { design, scales }
+    }
+
+    pub fn len(&self) -> usize {
+        self.design.nrows()
+    }
+
+    /// A fit's first coefficients by name, on the user's scale.
+    pub fn coefficients(&self, fitted: &[f64]) -> Vec<(&str, f64)> {
+        let slopes = self
+            .scales
+            .iter()
+            .zip(&fitted[1..])
+            .map(|((name, mean, spread), fitted)| (name.as_str(), fitted / spread, mean));
+        let intercept =
+            fitted[0] - slopes.clone().map(|(_, slope, mean)| slope * mean).sum::<f64>();
+        [("intercept", intercept)]
+            .into_iter()
+            .chain(slopes.map(|(name, slope, _)| (name, slope)))
+            .collect()
+    }
+}

@@ -1,0 +1,193 @@
+//! The variants of one file that pass the filters, in the genome's order and cut into shards.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use fineloci_genotypes::{Block, Counts, Genotypes, Source};
+use fineloci_tables::{Chromosome, Variant};
+use fineloci_tasks::{Broadcast, Count, Phase};
+
+use crate::{
+    Error, Refusal,
+    cohort::{FileSet, InputError},
+    request::Filters,
+    work::Work,
+};
+
+/// Genotypes in a shard: enough to outweigh a round trip, few enough to balance.
+const SHARD_CALLS: usize = 1 << 27;
+const LONGEST_SHARD: usize = 4096;
+
+/// Variants are numbered by their place here.
+pub struct Genome<'a> {
+    files: &'a FileSet,
+    genotypes: Genotypes,
+    pub source: Broadcast,
+    /// Each variant's row in the file.
+    pub rows: Vec<u32>,
+    pub counts: Vec<Counts>,
+    /// Runs of variants within one chromosome.
+    pub shards: Vec<Range<usize>>,
+    /// How many variants were left out, by reason.
+    pub dropped: BTreeMap<&'static str, usize>,
+}
+
+/// The first filter that a variant fails.
+fn fault(counts: Counts, filters: &Filters) -> Option<&'static str> {
+    let faults = [
+        (counts.missing_rate() > filters.geno, "--geno"),
+        (counts.is_constant(), "constant"),
+        (counts.minor_frequency() < filters.maf, "--maf"),
+        (counts.minor_alleles() < filters.mac, "--mac"),
+    ];
+    faults.into_iter().find_map(|(fails, reason)| fails.then_some(reason))
+}
+
+impl<'a> Genome<'a> {
+    /// `role` tells the files of one job apart.
+    pub fn read(
+        work: &Work,
+        files: &'a FileSet,
+        filters: &Filters,
+        role: &str,
+    ) -> Result<Self, Error> {
+        let mut source = Source::whole(&files.bed, files.samples_in_file, files.variants.len());
+        source.sample_rows.clone_from(&files.sample_rows);
+        let genotypes =
+            source.open(&work.context.root.resolve(&files.bed).map_err(InputError::from)?)?;
+        if work.context.executor.is_remote() {
+            work.begin(Phase::Read, &format!("fingerprinting the {role}"));
+            source.fingerprint = Some(genotypes.fingerprint());
+        }
+        let order = files.variants.genome_order();
+        let broadcast = Broadcast::new(source.clone());
+        let mut genome = Self {
+            files,
+            genotypes,
+            source: broadcast,
+            rows: order,
+            counts: Vec::new(),
+            shards: Vec::new(),
+            dropped: BTreeMap::new(),
+        };
+        genome.cut();
+
+        let (counted_in, counts) = work.step(role, || {
+            let tasks = genome
+                .shards
+                .iter()
+                .map(|shard| Count { rows: genome.rows[shard.clone()].to_vec() });
+            let counts = work.pass(
+                Phase::Count,
+                &format!("counting alleles of the {role}"),
+                &[&genome.source],
+                tasks,
+            )?;
+            Ok((source.clone(), counts.concat()))
+        })?;
+        if counted_in != source {
+            return Err(Refusal::InputsChanged.into());
+        }
+        genome.counts = counts;
+        genome.retain(|_, counts| fault(counts, filters));
+        Ok(genome)
+    }
+
+    /// Drops each variant for which `fault`, given its row and counts, names a reason.
+    pub fn retain(&mut self, fault: impl Fn(u32, Counts) -> Option<&'static str>) {
+        let passes = |&(row, counts): &(u32, Counts)| {
+            fault(row, counts)
+                .inspect(|reason| *self.dropped.entry(reason).or_default() += 1)
+                .is_none()
+        };
+        (self.rows, self.counts) =
+            self.rows.iter().copied().zip(self.counts.iter().copied()).filter(passes).unzip();
+        self.cut();
+    }
+
+    fn cut(&mut self) {
+        let longest = (SHARD_CALLS / self.samples().max(1)).clamp(256, LONGEST_SHARD);
+        let split = |(_, run): (_, Range<usize>)| {
+            let length = run.len().div_ceil(run.len().div_ceil(longest));
+            run.clone().step_by(length).map(move |start| start..run.end.min(start + length))
+        };
+        self.shards = self.chromosomes().flat_map(split).collect();
+    }
+
+    /// Each chromosome with its variants.
+    pub fn chromosomes(&self) -> impl Iterator<Item = (&'a Chromosome, Range<usize>)> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let chromosome = self.at_row(*self.rows.get(start)?).chromosome;
+            let run = start
+                ..start
+                    + self.rows[start..]
+                        .partition_point(|&row| self.at_row(row).chromosome == chromosome);
+            start = run.end;
+            Some((chromosome, run))
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn samples(&self) -> usize {
+        self.files.sample_rows.len()
+    }
+
+    pub fn files(&self) -> &'a FileSet {
+        self.files
+    }
+
+    pub fn variant(&self, variant: usize) -> Variant<'a> {
+        self.at_row(self.rows[variant])
+    }
+
+    pub fn at_row(&self, row: u32) -> Variant<'a> {
+        self.files.variants.get(row as usize)
+    }
+
+    pub fn rows_of(&self, variants: &[usize]) -> Vec<u32> {
+        variants.iter().map(|&variant| self.rows[variant]).collect()
+    }
+
+    /// Reads a few variants here, and not on a worker.
+    pub fn block(&self, variants: &[usize]) -> Result<Block, Error> {
+        Ok(self.genotypes.block(&self.rows_of(variants))?)
+    }
+
+    /// Warns of a filter that dropped most variants, and refuses a file with none left.
+    pub fn check_filters(&self, work: &Work) -> Result<(), Error> {
+        let total = self.files.variants.len();
+        let dropped: Vec<_> =
+            self.dropped.iter().map(|(reason, count)| format!("{count} ({reason})")).collect();
+        if self.rows.is_empty() {
+            return Err(Refusal::NoVariants {
+                path: self.files.bed.clone(),
+                dropped: dropped.join(", "),
+            }
+            .into());
+        }
+        let line = format!("{} of {total} variants kept", self.len());
+        let line = if dropped.is_empty() {
+            line
+        } else {
+            format!("{line}; dropped: {}", dropped.join(", "))
+        };
+        let unasked: usize = self
+            .dropped
+            .iter()
+            .filter(|(reason, _)| **reason != NOT_WANTED)
+            .map(|(_, count)| count)
+            .sum();
+        if 2 * unasked > total {
+            work.context.progress.warn(&format!("most variants fail the filters: {line}"));
+        } else {
+            work.context.progress.note(&line);
+        }
+        Ok(())
+    }
+}
+
+/// The reason given for variants that the user left out.
+pub const NOT_WANTED: &str = "--chr, --extract or --exclude";

@@ -1,0 +1,179 @@
+//! `K = Z Z' / m`, where Z holds m autosomal variants, each centred and divided by `sqrt(2 f (1 - f))`.
+
+use fineloci_genotypes::{Columns, Counts, Imputation, STRIP, Source};
+use fineloci_stats::glmm::{FitError, Operator};
+use fineloci_tasks::{Broadcast, Input, KinshipProduct, KinshipStrip, Panel, Phase, Vectors};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip, s};
+
+use super::Genome;
+use crate::{Error, Refusal, cohort::FileSet, work::Work};
+
+/// Variants in a block: what one call of a kernel takes.
+const BLOCK: usize = 512;
+
+/// The variants that the kinship is made from, in the genome's order.
+pub struct KinshipVariants<'a> {
+    pub files: &'a FileSet,
+    pub rows: Vec<u32>,
+    counts: Vec<Counts>,
+    source: Broadcast,
+}
+
+impl<'a> KinshipVariants<'a> {
+    /// At most `most` autosomal variants, evenly spread. There may be none.
+    pub fn choose(genome: &Genome<'a>, most: Option<usize>) -> Self {
+        let autosomal: Vec<_> = genome
+            .chromosomes()
+            .filter(|(chromosome, _)| chromosome.is_autosome())
+            .flat_map(|(_, run)| run)
+            .collect();
+        let count = most.map_or(autosomal.len(), |most| most.min(autosomal.len()));
+        let chosen = (0..count).map(|place| autosomal[place * autosomal.len() / count]);
+        let (rows, counts) =
+            chosen.map(|variant| (genome.rows[variant], genome.counts[variant])).unzip();
+        Self { files: genome.files(), rows, counts, source: genome.source.clone() }
+    }
+
+    pub fn require_some(&self) -> Result<(), Refusal> {
+        if self.rows.is_empty() {
+            Err(Refusal::NoKinshipVariants(self.files.bed.clone()))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn broadcast(&self, blocks: Vec<Vec<u32>>, imputation: Imputation) -> Broadcast {
+        let source =
+            Source::of(self.source.value()).expect("a genome broadcasts its source").clone();
+        Broadcast::new(Panel { source, blocks, imputation })
+    }
+
+    /// In the genome's order, for products.
+    pub fn panel(&self) -> Broadcast {
+        self.broadcast(self.rows.chunks(BLOCK).map(<[u32]>::to_vec).collect(), Imputation::Rounded)
+    }
+
+    /// Blocks of nearly equal weight, whose weights a byte or two can hold.
+    fn blocks_by_weight(&self) -> Vec<Vec<u32>> {
+        const WIDEST_RATIO: f64 = 1.2;
+        let mut weighted: Vec<_> = self
+            .counts
+            .iter()
+            .map(|counts| counts.kinship_weight())
+            .zip(self.rows.iter().copied())
+            .collect();
+        weighted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut blocks, mut rest) = (Vec::new(), &weighted[..]);
+        while let Some(&(lightest, _)) = rest.first() {
+            let block;
+            (block, rest) = rest.split_at(
+                rest.partition_point(|variant| variant.0 <= lightest * WIDEST_RATIO).min(BLOCK),
+            );
+            blocks.push(block.iter().map(|variant| variant.1).collect());
+        }
+        blocks
+    }
+
+    /// K itself. With exact imputation it is good to single precision.
+    pub fn matrix(&self, work: &Work, imputation: Imputation) -> Result<Array2<f32>, Error> {
+        /// Strips gathered at once, so that answers never take as much room as the matrix.
+        const GATHERED: usize = 32;
+        let people = self.files.sample_rows.len();
+        let panel = self.broadcast(self.blocks_by_weight(), imputation);
+        let mut matrix = Array2::zeros((people, people));
+        let strips: Vec<_> = (0..people.div_ceil(STRIP)).collect();
+        for strips in strips.chunks(GATHERED) {
+            let parts = work.pass(
+                Phase::Kinship,
+                "building the kinship",
+                &[&panel],
+                strips.iter().map(|&strip| KinshipStrip { strip }),
+            )?;
+            for (strip, part) in strips.iter().zip(parts) {
+                let (first, width) = (strip * STRIP, part.nrows());
+                matrix.slice_mut(s![first..first + width, first..]).assign(&part);
+                matrix
+                    .slice_mut(s![first + width.., first..first + width])
+                    .assign(&part.slice(s![.., width..]).t());
+                for (a, b) in (0..width).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                    matrix[(first + a, first + b)] = part[(b, a)];
+                }
+            }
+        }
+        let means = matrix.map_axis(Axis(1), |row| {
+            row.iter().map(|&value| f64::from(value)).sum::<f64>() / people as f64
+        });
+        let overall = means.sum() / people as f64;
+        for (row, own) in matrix.rows_mut().into_iter().zip(&means) {
+            Zip::from(row).and(&means).for_each(|value, other| {
+                *value = (f64::from(*value) - (own + other) + overall) as f32
+            });
+        }
+        Ok(matrix)
+    }
+}
+
+/// K as products with the packed variants, on the workers.
+pub struct PanelOperator<'a> {
+    pub work: &'a Work<'a>,
+    pub panel: Broadcast,
+    pub blocks: usize,
+    pub people: usize,
+}
+
+impl<'a> PanelOperator<'a> {
+    pub fn new(work: &'a Work<'a>, variants: &KinshipVariants, panel: Broadcast) -> Self {
+        Self {
+            work,
+            panel,
+            blocks: variants.rows.len().div_ceil(BLOCK),
+            people: variants.files.sample_rows.len(),
+        }
+    }
+
+    /// The sum over the panel for each batch, stacked. Each part of the panel sends back a whole
+    /// answer, so many batches take few parts.
+    fn gather(
+        &self,
+        vectors: &Broadcast,
+        batches: &[Option<usize>],
+    ) -> Result<Array2<f64>, FitError> {
+        const TASKS: usize = 16;
+        let parts = (TASKS / batches.len().next_power_of_two()).max(2).min(self.blocks.div_ceil(4));
+        let tasks_of = |&batch| {
+            (0..parts).map(move |part| KinshipProduct {
+                blocks: part * self.blocks / parts..(part + 1) * self.blocks / parts,
+                batch,
+            })
+        };
+        let answers = self.work.map(&[&self.panel, vectors], batches.iter().flat_map(tasks_of));
+        let answers = answers.map_err(|error| FitError::Operator(Box::new(error)))?;
+        let mut sums =
+            Array2::zeros((answers.iter().step_by(parts).map(Array2::nrows).sum(), self.people));
+        let mut first = 0;
+        for answers in answers.chunks(parts) {
+            let mut sums = sums.slice_mut(s![first..first + answers[0].nrows(), ..]);
+            answers.iter().for_each(|answer| {
+                sums.zip_mut_with(answer, |sum, &value| *sum += f64::from(value))
+            });
+            first += answers[0].nrows();
+        }
+        Ok(sums)
+    }
+}
+
+impl Operator for PanelOperator<'_> {
+    fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+        const BATCH: usize = 12;
+        let batches: Vec<_> = vectors
+            .axis_chunks_iter(Axis(0), BATCH)
+            .map(|batch| Columns::from_rows(batch, 2))
+            .collect();
+        let indices: Vec<_> = (0..batches.len()).map(Some).collect();
+        self.gather(&Broadcast::new(Vectors(batches)), &indices)
+    }
+
+    fn diagonal(&self) -> Result<Array1<f64>, FitError> {
+        Ok(self.gather(&Broadcast::new(Vectors(Vec::new())), &[None])?.remove_axis(Axis(0)))
+    }
+}

@@ -1,0 +1,62 @@
+//! The values that tasks read. A stage broadcasts at most one of each kind.
+
+use fineloci_genotypes::{Columns, Imputation, Source};
+use fineloci_stats::{saddlepoint::NullModel, search::Archipelago};
+use serde::{Deserialize, Serialize};
+
+/// The variants that a kinship is made from.
+#[derive(Serialize, Deserialize)]
+pub struct Panel {
+    pub source: Source,
+    /// Rows of the file.
+    pub blocks: Vec<Vec<u32>>,
+    pub imputation: Imputation,
+}
+
+/// Vectors over people, in batches.
+#[derive(Serialize, Deserialize)]
+pub struct Vectors(pub Vec<Columns>);
+
+/// A weight for each person.
+#[derive(Serialize, Deserialize)]
+pub struct Weights(pub Vec<f64>);
+
+/// A fitted baseline, as the screen needs it: `P = F'F` if exact, and `P ~ D - F'F` otherwise.
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    /// `P y*`, then the rows of F.
+    pub columns: Columns,
+    /// D, as its only column.
+    pub diagonal: Columns,
+    pub is_exact: bool,
+    /// A variant is explained by the baseline if it keeps less than this share of `x'Dx`.
+    pub explained: f64,
+}
+
+/// A type that a [`Value`] may hold.
+pub trait Input {
+    fn of(value: &Value) -> Option<&Self>;
+}
+
+macro_rules! values {
+    ($($kind:ident),*) => {
+        #[derive(Serialize, Deserialize)]
+        pub enum Value {
+            $($kind($kind)),*
+        }
+        $(
+            impl From<$kind> for Value {
+                fn from(value: $kind) -> Self {
+                    Self::$kind(value)
+                }
+            }
+            impl Input for $kind {
+                fn of(value: &Value) -> Option<&Self> {
+                    if let Value::$kind(inner) = value { Some(inner) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+values!(Source, Panel, Vectors, Weights, Baseline, NullModel, Archipelago);

@@ -1,0 +1,108 @@
+//! Products of variants with each other.
+
+use fineloci_genotypes::{Block, Columns, Imputation};
+use fineloci_simd::{add_scaled, dot, vectorised};
+use fineloci_stats::calibration::LocalLinkage;
+use fineloci_tasks::{Linked, PanelLinkage, TaskError, WeightedGram, Weights};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use super::row;
+use crate::inputs::Inputs;
+
+/// `W x` for some variants.
+pub fn weighted_columns(
+    block: &Block,
+    variants: impl Iterator<Item = usize>,
+    weights: &[f64],
+    limbs: usize,
+) -> Columns {
+    let (mut columns, mut x) = (Columns::new(block.samples()), vec![0.0; block.samples()]);
+    for variant in variants {
+        block.expand(variant, &mut x);
+        vectorised(|| x.iter_mut().zip(weights).for_each(|(x, weight)| *x *= weight));
+        columns.push(&x, limbs);
+    }
+    columns
+}
+
+pub fn weighted_gram(task: &WeightedGram, inputs: &Inputs) -> Result<Array2<f64>, TaskError> {
+    let block = inputs.file()?.block(&task.rows)?;
+    let columns = weighted_columns(&block, 0..task.leading, &inputs.get::<Weights>()?.0, 3);
+    Ok(block.centred(Imputation::Exact).project(&columns))
+}
+
+pub fn linked(task: &Linked, inputs: &Inputs) -> Result<Vec<usize>, TaskError> {
+    let vectors = inputs.vectors(0)?;
+    let flags = inputs.file()?.map_blocks(&task.rows, |block| {
+        let products = block.centred(Imputation::Rounded).project(vectors);
+        let is_linked = |variant: usize| {
+            let squares = block.counts()[variant].sum_of_squares();
+            row(&products, variant)
+                .iter()
+                .zip(&task.bounds)
+                .any(|(product, bound)| product * product >= bound * squares)
+        };
+        (0..block.len()).map(is_linked).collect::<Vec<_>>()
+    })?;
+    Ok((0..flags.len()).filter(|&place| flags[place]).collect())
+}
+
+/// Takes the basis out of cross-products, given both sides' loadings on it.
+fn project_out(products: &mut Array2<f64>, own: ArrayView2<f64>, others: &Array2<f64>) {
+    for (mut products, own) in products.rows_mut().into_iter().zip(own.rows()) {
+        let products = products.as_slice_mut().unwrap_or_default();
+        own.iter().enumerate().for_each(|(direction, loading)| {
+            add_scaled(products, -loading, row(others, direction))
+        });
+    }
+}
+
+pub fn to_panel(task: &PanelLinkage, inputs: &Inputs) -> Result<Vec<LocalLinkage>, TaskError> {
+    let (basis, file, panel_file) = (inputs.vectors(0)?, inputs.file()?, &inputs.panel()?.1.file);
+    let people = file.samples() as f64;
+    let mut linkages = Vec::new();
+    for (own, near) in &task.windows {
+        let (block, window) = (
+            file.block(&task.rows[own.clone()])?,
+            panel_file.block(&task.panel_rows[near.clone()])?,
+        );
+        let columns = window.as_columns(0..window.len());
+        let scales: Array1<_> = window
+            .counts()
+            .iter()
+            .map(|counts| (counts.kinship_weight() / people).sqrt())
+            .collect();
+        let window_loadings = window.centred(Imputation::Rounded).project(basis);
+        let directions = window_loadings.t().as_standard_layout().into_owned();
+        let covariances = |block: &Block, loadings: &Array2<f64>| {
+            let mut products = block.centred(Imputation::Rounded).project(&columns);
+            project_out(&mut products, loadings.view(), &directions);
+            products * &scales
+        };
+        let among_window = covariances(&window, &window_loadings);
+        // Where the kinship takes every variant, the window holds the block's own rows.
+        let inside = (file.is_same(panel_file)).then(|| {
+            task.panel_rows[near.clone()]
+                .windows(own.len().max(1))
+                .position(|rows| rows == &task.rows[own.clone()])
+        });
+        let with_window = match inside.flatten() {
+            Some(start) => among_window.slice(s![start..start + own.len(), ..]).to_owned(),
+            None => covariances(&block, &block.centred(Imputation::Rounded).project(basis)),
+        };
+        let correlations = among_window * scales.view().insert_axis(Axis(1));
+        linkages.extend(block.counts().iter().enumerate().map(|(variant, counts)| {
+            let (r, squares) = (row(&with_window, variant), counts.sum_of_squares());
+            // Rows of next to no correlation add nothing but time.
+            let term = |(other, &r_other): (usize, &f64)| match r_other * r_other > 2e-3 * squares {
+                true => r_other * dot(row(&correlations, other), r),
+                false => r_other * r_other,
+            };
+            LocalLinkage::new(
+                dot(r, r) / squares,
+                r.iter().enumerate().map(term).sum::<f64>() / squares,
+            )
+        }));
+    }
+    Ok(linkages)
+}

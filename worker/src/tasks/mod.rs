@@ -1,0 +1,32 @@
+//! The work of each task.
+//!
+//! Workers may differ in processor, so nothing here calls a BLAS: products are integer kernels or
+//! loops of a fixed order.
+
+pub mod kinship;
+pub mod linkage;
+pub mod screen;
+
+use fineloci_genotypes::{Counts, Imputation};
+use fineloci_stats::search::Archipelago;
+use fineloci_tasks::{Count, Island, Project, TaskError};
+use ndarray::Array2;
+
+use crate::inputs::Inputs;
+
+pub fn count(task: &Count, inputs: &Inputs) -> Result<Vec<Counts>, TaskError> {
+    inputs.file()?.map_blocks(&task.rows, |block| block.counts().to_vec())
+}
+
+pub fn project(task: &Project, inputs: &Inputs) -> Result<Array2<f64>, TaskError> {
+    Ok(inputs.file()?.block(&task.rows)?.centred(Imputation::Exact).project(inputs.vectors(0)?))
+}
+
+pub fn island(task: &Island, inputs: &Inputs) -> Result<Vec<usize>, TaskError> {
+    Ok(inputs.get::<Archipelago>()?.evolve(task.seed))
+}
+
+/// One row of a matrix that a kernel returned.
+fn row(matrix: &Array2<f64>, row: usize) -> &[f64] {
+    matrix.row(row).to_slice().unwrap_or_default()
+}

@@ -1,0 +1,98 @@
+//! Score tests against a baseline: `u = x'P y*` and `v = x'P x`.
+
+use fineloci_genotypes::{Block, Imputation};
+use fineloci_simd::{add_scaled, dot};
+use fineloci_stats::saddlepoint::NullModel;
+use fineloci_tasks::{
+    Baseline, MaskedPairs, Pair, Saddlepoint, Screen, Statistic, TaskError, Weights,
+};
+use ndarray::Array2;
+
+use super::{linkage::weighted_columns, row};
+use crate::inputs::Inputs;
+
+/// Each variant's statistic, and its products with the baseline's columns.
+fn test(block: &Block, baseline: &Baseline) -> (Vec<Statistic>, Array2<f64>) {
+    let products = block.centred(Imputation::Exact).project(&baseline.columns);
+    let totals = block.squared(Imputation::Exact).project(&baseline.diagonal);
+    let statistic = |(variant, &total): (usize, &f64)| {
+        let loadings = &row(&products, variant)[1..];
+        let variance = if baseline.is_exact {
+            dot(loadings, loadings)
+        } else {
+            total - dot(loadings, loadings)
+        };
+        match variance > baseline.explained * total {
+            true => Statistic { score: products[(variant, 0)], variance },
+            false => Statistic { score: 0.0, variance: 0.0 },
+        }
+    };
+    (totals.iter().enumerate().map(statistic).collect(), products)
+}
+
+pub fn statistics(task: &Screen, inputs: &Inputs) -> Result<Vec<Statistic>, TaskError> {
+    let baseline = inputs.get()?;
+    inputs.file()?.map_blocks(&task.rows, |block| test(block, baseline).0)
+}
+
+pub fn saddlepoint(task: &Saddlepoint, inputs: &Inputs) -> Result<Vec<f64>, TaskError> {
+    let (file, tails) = (inputs.file()?, inputs.get::<NullModel>()?.tails());
+    let (mut x, mut term) = (vec![0.0; file.samples()], vec![0.0; file.samples()]);
+    let mut corrected = Vec::new();
+    for test in &task.tests {
+        x.fill(0.0);
+        for &(row, weight) in &test.terms {
+            file.block(&[row])?.expand(0, &mut term);
+            add_scaled(&mut x, weight, &term);
+        }
+        corrected.push(tails.correct(&mut x, test.z));
+    }
+    Ok(corrected)
+}
+
+/// Each variant of `|z| > 2` is scored with its neighbours by `(z1² + z2² - 2 r z1 z2) / (1 - r²)`.
+pub fn masked_pairs(task: &MaskedPairs, inputs: &Inputs) -> Result<Vec<Pair>, TaskError> {
+    const REACH: usize = MaskedPairs::REACH;
+    const TIGHTEST: f64 = 0.95;
+    let (baseline, Weights(weights)): (&Baseline, _) = (inputs.get()?, inputs.get()?);
+    let block = inputs.file()?.block(&task.rows)?;
+    let (statistics, products) = test(&block, baseline);
+    let z = |place: usize| f64::from(task.z[place]);
+    let is_anchor = |&place: &usize| z(place).abs() > 2.0 && z(place) * z(place) < task.needed;
+    let anchors: Vec<_> = task.own.clone().filter(is_anchor).collect();
+
+    let mut pairs = Vec::new();
+    for anchors in anchors.chunk_by(|a, b| a / 64 == b / 64) {
+        let window = anchors[0].saturating_sub(REACH)
+            ..block.len().min(anchors[anchors.len() - 1] + REACH + 1);
+        let shared = (!baseline.is_exact).then(|| {
+            let columns = weighted_columns(&block, anchors.iter().copied(), weights, 2);
+            block.centred_range(window.clone(), Imputation::Exact).project(&columns)
+        });
+        for (column, &first) in anchors.iter().enumerate() {
+            let pair_with = |second: usize| {
+                let loadings = dot(&row(&products, first)[1..], &row(&products, second)[1..]);
+                let covariance = shared
+                    .as_ref()
+                    .map_or(loadings, |shared| shared[(second - window.start, column)] - loadings);
+                let spreads = [first, second].map(|place| statistics[place].variance.sqrt());
+                let r = covariance / (spreads[0] * spreads[1]);
+                let joint = [z(first) - r * z(second), z(second) - r * z(first)]
+                    .map(|part| part / (1.0 - r * r));
+                let chi_square = joint[0] * z(first) + joint[1] * z(second);
+                let effects = [joint[0] / spreads[0], joint[1] / spreads[1]];
+                (r * r < TIGHTEST && chi_square > task.needed).then_some(Pair {
+                    places: [first, second],
+                    effects,
+                    chi_square,
+                })
+            };
+            let neighbours = first.saturating_sub(REACH)..block.len().min(first + REACH + 1);
+            let best = neighbours
+                .filter_map(pair_with)
+                .reduce(|a, b| if b.chi_square > a.chi_square * (1.0 + 1e-6) { b } else { a });
+            pairs.extend(best.filter(|pair| z(pair.places[1]) * z(pair.places[1]) < task.needed));
+        }
+    }
+    Ok(pairs)
+}

@@ -1,5 +1,6 @@
 //! The files that users bring, and what is made of each.
 
+mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod covariates;

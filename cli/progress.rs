@@ -1,15 +1,16 @@
 //! Progress on standard error: bars on a terminal, plain lines otherwise.
 
 use std::{
+    fmt,
     io::{self, Write},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use fineloci_coordinator::Progress;
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
-const BAR: &str = "{msg} [{bar:30}] {percent:>3}%  {eta} left";
+const BAR: &str = "{msg} [{bar:30}] {percent:>3}%  {time_left}";
 const SPINNER: &str = "{msg} {spinner} {elapsed}";
 /// How often a long step adds a line to a log.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
@@ -42,7 +43,9 @@ impl Progress for ProgressDisplay {
             None => (ProgressBar::new_spinner(), SPINNER),
         };
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
-        let bar = bar.with_style(style.progress_chars("=> ")).with_message(name.to_owned());
+        let bar = bar
+            .with_style(style.progress_chars("=> ").with_key("time_left", time_left))
+            .with_message(name.to_owned());
         if bar.is_hidden() {
             write_line(name);
         } else {
@@ -84,6 +87,13 @@ impl Drop for Step {
         if !self.bar.is_hidden() && seconds >= 1.0 {
             write_line(&format!("{} ({seconds:.1} s)", self.bar.message()));
         }
+    }
+}
+
+/// Nothing until a task has finished, since there is no pace to go by.
+fn time_left(state: &ProgressState, out: &mut dyn fmt::Write) {
+    if state.pos() > 0 && state.fraction() < 1.0 {
+        let _ = write!(out, "{:#} left", HumanDuration(state.eta()));
     }
 }
 

@@ -22,7 +22,7 @@ fn rows_may_be_in_any_order_with_extra_and_absent_people() {
 
 #[test]
 fn ids_are_text() {
-    let study = Study::with_table("IID y\n7 0\n007 1\n1e5 0\n100000 1\nJosé 1\nNA 0\n");
+    let study = Study::with_table("IID y\n7 0\n007 1\n1e5 0\n100000 1\nJose\u{301} 1\nNA 0\n");
     let fam: String =
         ["007", "7", "100000", "1e5", "José", "NA"].map(|id| format!("0 {id} 0 0 0 -9\n")).concat();
     study.write_plink("geno", &fam, BIM);

@@ -1,6 +1,9 @@
 //! Reads each kind of table.
 
+use std::borrow::Cow;
+
 use csv::StringRecord;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Table,
@@ -17,7 +20,7 @@ impl Table {
         if file.name.ends_with(".fam") {
             return Self::from_fam(file);
         }
-        let text = file.text()?;
+        let text = composed_text(file)?;
         let layout =
             match (Layout::with_header(&text, id_column.unwrap_or("IID")), id_column) {
                 (Some(layout), _) => Some(layout),
@@ -40,7 +43,7 @@ impl Table {
 
     /// Reads a `.fam`. Column 6 is `PHENO1`, and any further ones follow it.
     pub fn from_fam(file: &TextFile) -> Result<Self, FileError> {
-        let text = file.text()?;
+        let text = composed_text(file)?;
         let layout = Layout::with_header(&text, "IID");
         let layout =
             layout.or_else(|| Layout::without_header(&text, FAM_COLUMNS_BEFORE_TRAIT + 1, true));
@@ -52,7 +55,7 @@ impl Table {
 
     /// Reads a list of people: FID and IID, or IID alone. It may be empty.
     pub fn from_ids(file: &TextFile) -> Result<Option<Self>, FileError> {
-        let text = file.text()?;
+        let text = composed_text(file)?;
         let layout =
             Layout::with_header(&text, "IID").or_else(|| Layout::without_header(&text, 2, false));
         match Self::read(file, layout, None) {
@@ -158,4 +161,10 @@ impl Table {
             }
         }
     }
+}
+
+/// An accented letter can be one character or two; IDs and levels that look alike must match.
+fn composed_text(file: &TextFile) -> Result<Cow<'_, str>, FileError> {
+    let text = file.text()?;
+    Ok(if text.is_ascii() { text } else { text.nfc().collect() })
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod command;
+mod demo;
 mod genotypes;
 mod traits;
 

@@ -65,6 +65,10 @@ impl Scan {
         };
         let room = study.genome.samples().saturating_sub(study.covariates.len()) / 2;
         let collinear = if study.route == Route::Exact { 1e-6 } else { 1e-4 };
-        Scoring { effect, sizes, most_variants: MOST_SIGNALS.min(room), collinear }
+        let most_loss = match study.method.selection {
+            Selection::Published => f64::INFINITY,
+            Selection::Calibrated => sizes.chi_square_for(effect, 0, 1, 1.0),
+        };
+        Scoring { most_loss, effect, sizes, most_variants: MOST_SIGNALS.min(room), collinear }
     }
 }

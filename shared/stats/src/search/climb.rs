@@ -34,14 +34,15 @@ impl Landscape {
         }
     }
 
-    /// The cheap moves are single toggles, and pairs that start with a drop; the others add two.
+    /// The cheap moves are single toggles and swaps; the others add two.
     fn offer_moves(&self, cheap: bool, best: &mut Best) {
-        let resized =
-            |size: usize, variant: usize| if self.included[variant] { size - 1 } else { size + 1 };
         let diagonal = self.swept.diag().to_vec();
         for (first, row) in self.swept.rows().into_iter().enumerate() {
-            let (pivot, target, size) =
-                (diagonal[first], self.targets[first], resized(self.size, first));
+            let (pivot, target, size) = (
+                diagonal[first],
+                self.targets[first],
+                if self.included[first] { self.size - 1 } else { self.size + 1 },
+            );
             let gain = self.step_gain(first, pivot, target);
             if cheap {
                 best.offer(gain + self.prior_gain(size), &[first]);
@@ -49,16 +50,16 @@ impl Landscape {
             if self.included[first] != cheap || !gain.is_finite() {
                 continue;
             }
-            for second in (0..row.len()).filter(|&second| {
-                second != first && (cheap || second > first && !self.included[second])
-            }) {
+            for second in
+                (0..row.len()).filter(|&second| !self.included[second] && (cheap || second > first))
+            {
                 let multiplier = row[second] / pivot;
                 let more = self.step_gain(
                     second,
                     diagonal[second] - multiplier * row[second],
                     self.targets[second] - multiplier * target,
                 );
-                best.offer(gain + more + self.prior_gain(resized(size, second)), &[first, second]);
+                best.offer(gain + more + self.prior_gain(size + 1), &[first, second]);
             }
         }
     }

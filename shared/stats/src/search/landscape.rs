@@ -20,6 +20,9 @@ pub struct Scoring {
     pub most_variants: usize,
     /// A variant is collinear with a model that leaves less than this share of its variance.
     pub collinear: f64,
+    /// The most chi-square that one jump may give up of the current model's. The linearised model
+    /// understates what several leads explain together, often by half, so they leave one at a time.
+    pub most_loss: f64,
 }
 
 /// The variants of the current model, fitted jointly.
@@ -55,6 +58,9 @@ pub struct Landscape {
     pub(super) slope: f64,
     pub(super) log_priors: Vec<f64>,
     pub(super) size: usize,
+    /// The reference's chi-square, less the current model's.
+    explained: f64,
+    most_loss: f64,
 }
 
 impl Landscape {
@@ -97,6 +103,8 @@ impl Landscape {
                 .map(|size| scoring.sizes.log(size))
                 .collect(),
             size: k,
+            explained: 0.0,
+            most_loss: scoring.most_loss,
         }
     }
 
@@ -109,7 +117,8 @@ impl Landscape {
         (0..self.pool_size()).filter(|&variant| self.included[variant]).collect()
     }
 
-    /// What adding or dropping each of these variants would add to the score; minus infinity if collinear.
+    /// What adding or dropping each of these variants would add to the score; minus infinity if
+    /// the model is collinear or too far a jump.
     pub fn gain(&self, toggles: &[usize], scratch: &mut Vec<f64>) -> f64 {
         // Drops go first, so that a variant may replace one that it is collinear with.
         let order = || {
@@ -118,7 +127,8 @@ impl Landscape {
                 .filter(|&&j| self.included[j])
                 .chain(toggles.iter().filter(|&&j| !self.included[j]))
         };
-        let (count, mut size, mut gain) = (toggles.len(), self.size, 0.0);
+        let (count, mut size, mut gain, mut explained) =
+            (toggles.len(), self.size, 0.0, self.explained);
         scratch.clear();
         scratch.resize(count * (count + 2), 0.0);
         // Row by row: the LDL' multipliers, then the pivot, then the eliminated target.
@@ -135,9 +145,15 @@ impl Landscape {
             }
             (row[count], row[count + 1]) = (pivot, target);
             gain += self.step_gain(variant, pivot, target);
+            explained += target * target / pivot;
             size = if self.included[variant] { size - 1 } else { size + 1 };
         }
-        if gain.is_finite() { gain + self.prior_gain(size) } else { f64::NEG_INFINITY }
+        let is_trusted = explained >= self.explained.min(0.0) - self.most_loss;
+        if gain.is_finite() && is_trusted {
+            gain + self.prior_gain(size)
+        } else {
+            f64::NEG_INFINITY
+        }
     }
 
     /// One variant's part of a gain, the prior on sizes aside.
@@ -167,6 +183,7 @@ impl Landscape {
     fn sweep(&mut self, variant: usize) {
         let (row, target) = (self.swept.row(variant).to_vec(), self.targets[variant]);
         let pivot = row[variant];
+        self.explained += target * target / pivot;
         for (mut other, entry) in self.swept.rows_mut().into_iter().zip(&row) {
             add_scaled(other.as_slice_mut().expect("rows are contiguous"), -entry / pivot, &row);
         }
@@ -182,6 +199,7 @@ impl Landscape {
 
     /// Moves to the best of all models.
     pub fn enumerate(&mut self) {
+        self.climb();
         let (mut scratch, mut toggles, mut best) = (Vec::new(), Vec::new(), (0.0, Vec::new()));
         for subset in 1..1usize << self.pool_size() {
             toggles.clear();

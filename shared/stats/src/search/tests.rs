@@ -15,6 +15,7 @@ const SCORING: Scoring = Scoring {
     sizes: SizePrior::BetaBinomial { variants: 2000 },
     most_variants: 100,
     collinear: 1e-6,
+    most_loss: f64::INFINITY,
 };
 
 struct Pool {
@@ -118,4 +119,25 @@ fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
         rescued += usize::from(climbed.model() != enumerated.model());
     }
     assert!(rescued > 0, "climbing alone solved every pool");
+}
+
+#[test]
+fn leads_that_each_earn_their_place_do_not_leave_together() {
+    // The fifth lead needs a chi-square of 15.8 and the first 19.1, so no leads would outscore these.
+    let leads = Leads { covariance: Array2::eye(5), effects: Array1::from_elem(5, 16.5f64.sqrt()) };
+    let model_with = |most_loss| {
+        let (cross, given, scores) =
+            (Array2::zeros((0, 5)), Array2::zeros((0, 0)), Array1::zeros(0));
+        let mut landscape = Landscape::new(
+            &leads,
+            cross.view(),
+            given.view(),
+            scores.view(),
+            &[0.0; 5],
+            Scoring { most_loss, ..SCORING },
+        );
+        landscape.enumerate();
+        landscape.model().len()
+    };
+    assert_eq!((model_with(f64::INFINITY), model_with(30.0)), (0, 5));
 }

@@ -157,8 +157,11 @@ impl Queue {
         // The error may quote IDs or traits, so it is not logged.
         info!(job = job.id, state = %status.state().name(), "ended");
         let is_done = status.state() == JobState::Done;
+        // Under the lock, so that no review can start the job between these two.
+        let jobs = lock(&self.jobs);
         job.status.send_replace(status);
         self.hub.halt(job.id);
+        drop(jobs);
         self.hub.forget_refusals(job.id);
         self.state.tidy(job.id, is_done);
         self.hub.changed.notify_one();

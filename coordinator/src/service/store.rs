@@ -23,7 +23,8 @@ pub fn open_database(
     schema: &str,
 ) -> Result<Connection, ServiceError> {
     let database = Connection::open(path)?;
-    database.execute_batch(settings)?;
+    // Nothing may spill into a temporary folder: it is not private, and a container may have none.
+    database.execute_batch(&format!("PRAGMA temp_store = MEMORY; {settings}"))?;
     match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
         0 => database.execute_batch(&format!(
             "BEGIN; {schema} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"

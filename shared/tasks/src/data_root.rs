@@ -33,7 +33,14 @@ impl DataRoot {
             return Err(outside());
         }
         let real = root.join(path).canonicalize().map_err(|source| unreadable(path, source))?;
-        if real.starts_with(root) { Ok(real) } else { Err(outside()) }
+        if !real.starts_with(root) {
+            return Err(outside());
+        }
+        // Opening a pipe would hold a service up for good.
+        if !real.is_file() {
+            return Err(unreadable(path, std::io::Error::other("not a regular file")));
+        }
+        Ok(real)
     }
 
     /// What a job calls `path`, a path on this machine that need not exist; `None` if it is outside.
@@ -84,6 +91,7 @@ mod tests {
         ] {
             assert!(matches!(root.resolve(&path), Err(PathError::Outside { .. })), "{path:?}");
         }
+        assert!(root.resolve(".".as_ref()).is_err());
         assert_eq!(root.relative(&top.join("alias/new/b.bed")), Some("new/b.bed".into()));
         assert_eq!(root.relative(&top.join("new/../data/b.bed")), Some("b.bed".into()));
         assert_eq!(root.relative(&top.join("data/outward/a.bed")), None);

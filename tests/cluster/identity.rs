@@ -1,0 +1,65 @@
+//! A cluster of any size gives the bytes of one machine.
+
+use crate::{
+    common::{COHORT, Sandbox},
+    process::eventually,
+    rig::{Cluster, tables},
+};
+
+#[test]
+fn one_two_and_five_workers_give_the_tables_of_run() {
+    let cluster = Cluster::start("");
+    let mut workers = Vec::new();
+    for (job, count) in [(1, 1), (2, 2), (3, 5)] {
+        workers.resize_with(count, || cluster.worker(""));
+        let printed =
+            cluster.client(&format!("submit run {COHORT} --out by-{count}")).exits_with(0).stdout;
+        cluster.assert_usual_tables(&format!("by-{count}"));
+        assert!(printed.contains(
+            cluster.sandbox.table(&format!("by-{count}/signals.tsv")).column("variant")[0]
+        ));
+        for phase in ["count", "kinship", "screen", "refine", "linkage", "search"] {
+            assert!(
+                cluster.phases(job).iter().any(|name| name == phase),
+                "no {phase} task ran on a worker"
+            );
+        }
+    }
+    let all = |check: fn(&serde_json::Value) -> bool| {
+        cluster.json("workers").as_array().unwrap().iter().all(check)
+    };
+    assert!(all(|worker| worker["tasks_done"] != 0));
+    eventually(|| all(|worker| worker["broadcasts_held"] == 0 && worker["tasks_held"] == 0));
+}
+
+#[track_caller]
+fn assert_same_on_two_workers(cohort: &str, analyses: &[&str]) -> Cluster {
+    let cluster = Cluster::start_in(Sandbox::simulated(cohort), "");
+    let _workers = [cluster.worker(""), cluster.worker("")];
+    for analysis in analyses {
+        cluster.sandbox.ok(&format!("{analysis} --out alone --overwrite"));
+        cluster.client(&format!("submit {analysis} --out together --overwrite")).exits_with(0);
+        assert!(
+            tables(&cluster.sandbox, "alone") == tables(&cluster.sandbox, "together"),
+            "{analysis}"
+        );
+    }
+    cluster
+}
+
+#[test]
+fn so_do_a_scan_of_counts_and_a_kinship_file_larger_than_a_message() {
+    let scan = format!("scan {COHORT} --family count");
+    let cohort =
+        "--samples 1500 --variants 1000 --chromosomes 2 --family count --missing-rate 0.01";
+    let cluster = assert_same_on_two_workers(cohort, &[&scan, "grm --bfile sim/cohort"]);
+    assert!(cluster.sandbox.bytes("together/kinship.grm.bin").len() > 4 << 20);
+}
+
+#[test]
+fn so_does_a_cohort_whose_kinship_products_run_on_the_workers() {
+    let cohort = "--samples 8300 --variants 2000 --chromosomes 2 --effects 0.4x2";
+    let cluster = assert_same_on_two_workers(cohort, &[&format!("run {COHORT}")]);
+    assert!(cluster.phases(1).contains(&"fit".to_owned()));
+    assert!(!cluster.sandbox.table("together/signals.tsv").rows.is_empty());
+}

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Runs one analysis on a cluster of its own, inside one Slurm allocation:
+#
+#   sbatch [SLURM OPTIONS] fineloci.sbatch DATA_ROOT OUT run --bfile DATA_ROOT/cohort --pheno traits.tsv
+#
+# `fineloci` must be on PATH, and DATA_ROOT and the home folder at the same paths, on every node.
+# A job that Slurm requeues resumes from its checkpoints.
+#
+#SBATCH --job-name=fineloci
+#SBATCH --nodes=4
+#SBATCH --ntasks-per-node=1
+#SBATCH --cpus-per-task=16
+#SBATCH --mem=32G
+#SBATCH --time=4:00:00
+#SBATCH --open-mode=append
+set -euo pipefail
+
+if (($# < 3)); then
+    echo "usage: sbatch fineloci.sbatch DATA_ROOT OUT ANALYSIS [FLAGS]" >&2
+    exit 2
+fi
+data_root=$1 out=$2
+shift 2
+state=${XDG_STATE_HOME:-$HOME/.local/state}/fineloci/slurm-$SLURM_JOB_ID
+export FINELOCI_ACCESS=$state/access.toml
+
+# The coordinator shares the first node with its workers, so each gets a part of 80% of its memory.
+memory=$((SLURM_MEM_PER_NODE * 4 / 5 / (SLURM_NTASKS_PER_NODE + 1)))M
+
+stop() {
+    local running
+    mapfile -t running < <(jobs -pr)
+    ((${#running[@]} == 0)) || kill "${running[@]}"
+    wait
+}
+trap stop EXIT
+
+# The access file appears once the coordinator listens. A requeued job has a stale one.
+rm -f "$FINELOCI_ACCESS"
+fineloci coordinator --state "$state" --data-root "$data_root" --memory "$memory" \
+    --listen "${FINELOCI_LISTEN:-0.0.0.0:0}" &
+coordinator=$!
+until [[ -e $FINELOCI_ACCESS ]]; do
+    kill -0 "$coordinator" 2>/dev/null || exit 1
+    sleep 0.1
+done
+
+# This coordinator only ever has job 1.
+fineloci status 1 &>/dev/null || fineloci submit --detach "$@" >/dev/null
+
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 \
+    fineloci worker --access "$state/worker.toml" --memory "$memory" &
+fineloci results 1 --out "$out" &
+
+# The download should end first. If the coordinator or the last worker does, nothing can follow.
+wait -n
+[[ -e $out/summary.json ]]
+stop
+rm -r "$state"

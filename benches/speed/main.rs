@@ -1,6 +1,7 @@
 //! Times fineloci beside its peers: `cargo bench --bench speed -- --help`. Needs Linux, for `/proc`.
 
 mod cases;
+mod cluster;
 mod cohorts;
 mod measure;
 mod peers;
@@ -17,7 +18,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Every group of cases.
 fn all_cases() -> impl Iterator<Item = &'static Case> {
-    [cases::CASES].into_iter().flatten()
+    [cases::CASES, cluster::CASES].into_iter().flatten()
 }
 
 /// Times fineloci beside its peers, on simulated cohorts

@@ -5,6 +5,7 @@ mod context;
 mod error;
 pub mod folder;
 mod recipes;
+mod report;
 pub mod request;
 mod results;
 pub mod service;

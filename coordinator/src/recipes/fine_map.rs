@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::{
     pool, safeguards,
     screen::{Scan, overstatement},
-    select::Selector,
+    select::{Choice, Selector},
 };
 use crate::{
     Error, Refusal,
+    report::Skyline,
     request::Selection,
     study::{Baseline, Study},
 };
@@ -24,9 +25,8 @@ pub const POOL_ODDS: f64 = 0.01;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Iteration {
     pub mixture: Mixture,
-    /// The size of the pool that was searched.
-    pub candidates: usize,
-    pub model: Vec<usize>,
+    pub screen: Skyline,
+    pub choice: Choice,
 }
 
 /// The state after an iteration.
@@ -63,25 +63,25 @@ pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
             let baseline = Baseline::new(study, &fit, &model)?;
             select(&baseline, &Scan::new(&baseline)?, scoring, pool.clone())
         })?;
-        let best = state.last.model.clone();
+        let best = state.last.choice.model.clone();
         study.work.context.progress.note(&format!(
             "iteration {number}: {} of {} candidates chosen",
             best.len(),
-            state.last.candidates
+            state.last.choice.searched.len()
         ));
         if best.len() >= scoring.most_variants.max(1) {
             return Err(Refusal::TooManySignals(best.len()).into());
         }
         let repeated = iterations
             .iter()
-            .position(|earlier| earlier.model == best)
+            .position(|earlier| earlier.choice.model == best)
             .or(best.is_empty().then_some(0));
         (fit, pool) = (state.fit, state.pool);
         iterations.push(state.last);
         settled = best == model;
         model = best;
         if let Some(start) = repeated {
-            let cycle = iterations[start..].iter().map(|iteration| &iteration.model);
+            let cycle = iterations[start..].iter().map(|iteration| &iteration.choice.model);
             model = cycle.min_by_key(|model| model.len()).unwrap_or(&model).clone();
             break;
         }
@@ -102,14 +102,15 @@ fn select(
 ) -> Result<State, Error> {
     baseline.study.work.begin(Phase::Refine, "selecting a model");
     let found = scan.mixture.candidates(&scan.z, baseline.study.method.fdr);
-    let (candidates, model) = match baseline.study.method.selection {
+    let choice = match baseline.study.method.selection {
         Selection::Calibrated => calibrated(baseline, scan, scoring, found, &mut pool)?,
         Selection::Published => published(baseline, scoring, found)?,
     };
+    let screen = Skyline::of_screen(&baseline.study.genome, &scan.z, scan.mixture);
     Ok(State {
         fit: baseline.fit.clone(),
         pool,
-        last: Iteration { mixture: scan.mixture, candidates, model },
+        last: Iteration { mixture: scan.mixture, screen, choice },
     })
 }
 
@@ -120,7 +121,7 @@ fn calibrated(
     scoring: Scoring,
     found: Vec<usize>,
     pool: &mut BTreeSet<usize>,
-) -> Result<(usize, Vec<usize>), Error> {
+) -> Result<Choice, Error> {
     let needed = scoring.sizes.chi_square_for(scoring.effect, baseline.leads.len(), 1, POOL_ODDS);
     pool.extend(
         found
@@ -139,14 +140,14 @@ fn calibrated(
             handicaps.get(&variant).copied().unwrap_or_else(|| own(variant))
         })
     };
-    let (candidates, model) = search(pool, &[], &handicaps)?;
-    if model != baseline.leads {
-        return Ok((candidates, model));
+    let choice = search(pool, &[], &handicaps)?;
+    if choice.model != baseline.leads {
+        return Ok(choice);
     }
 
     let pairs = safeguards::masked_pairs(baseline, scan, scoring)?;
     if pairs.is_empty() {
-        return Ok((candidates, model));
+        return Ok(choice);
     }
     for &([_, second], taken_off) in &pairs {
         let handicap = handicaps
@@ -160,15 +161,12 @@ fn calibrated(
 }
 
 /// Searches the model and this screen's candidates, under a fit that holds the loosely linked ones.
-fn published(
-    baseline: &Baseline,
-    scoring: Scoring,
-    found: Vec<usize>,
-) -> Result<(usize, Vec<usize>), Error> {
+fn published(baseline: &Baseline, scoring: Scoring, found: Vec<usize>) -> Result<Choice, Error> {
     const LOOSE: f64 = 0.1;
     let study = baseline.study;
     if found.is_empty() {
-        return Ok((baseline.leads.len(), baseline.leads.to_vec()));
+        let searched = baseline.leads.iter().map(|&lead| (lead, 1.0)).collect();
+        return Ok(Choice { model: baseline.leads.to_vec(), searched });
     }
     let strongest = &found[..found.len().min(pool::capacity(baseline.leads.len()))];
     let gram =

@@ -10,6 +10,7 @@ use fineloci_linalg::product;
 use fineloci_stats::search::{Archipelago, ENUMERATED, ISLANDS, Landscape, Leads, Scoring};
 use fineloci_tasks::{Broadcast, Input, Island, Phase, Statistic};
 use ndarray::{Array1, Array2, Axis};
+use serde::{Deserialize, Serialize};
 
 use super::pool;
 use crate::{Error, study::Baseline};
@@ -17,6 +18,14 @@ use crate::{Error, study::Baseline};
 const MOST_NEAR_TIES: usize = 24;
 /// Approximate correlations are shrunk by this, so that two near copies cannot seem to differ.
 const SHRINKAGE: f64 = 0.998;
+
+/// What one search found.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Choice {
+    pub model: Vec<usize>,
+    /// Each variant that was searched, with its posterior of being in the model.
+    pub searched: Vec<(usize, f64)>,
+}
 
 pub struct Selector<'a> {
     baseline: &'a Baseline<'a>,
@@ -31,14 +40,14 @@ impl<'a> Selector<'a> {
         Ok(Self { baseline, scoring, leads: solved.leads, solved: solved.solved })
     }
 
-    /// The size of the pool that was searched, and its best model. `favoured` variants are searched
-    /// whatever their own promise, and `handicap` is the chi-square that a variant forfeits.
+    /// `favoured` variants are searched whatever their own promise,
+    /// and `handicap` is the chi-square that a variant forfeits.
     pub fn best_model(
         &self,
         pool: &BTreeSet<usize>,
         favoured: &[usize],
         handicap: impl Fn(usize) -> f64,
-    ) -> Result<(usize, Vec<usize>), Error> {
+    ) -> Result<Choice, Error> {
         let (study, leads) = (self.baseline.study, self.baseline.leads);
         study.work.enter(Phase::Refine);
         let all: Vec<_> = pool.iter().copied().filter(|variant| !leads.contains(variant)).collect();
@@ -92,10 +101,10 @@ impl<'a> Selector<'a> {
             self.scoring,
         );
 
-        let mut model: Vec<_> =
-            self.search(landscape)?.into_iter().map(|place| members[place]).collect();
+        let best = self.search(landscape)?;
+        let mut model: Vec<_> = best.model().into_iter().map(|place| members[place]).collect();
         model.sort_unstable();
-        Ok((members.len(), model))
+        Ok(Choice { model, searched: members.into_iter().zip(best.inclusion()).collect() })
     }
 
     /// What the leads leave of G, with this diagonal.
@@ -111,18 +120,18 @@ impl<'a> Selector<'a> {
         Ok(given)
     }
 
-    fn search(&self, mut landscape: Landscape) -> Result<Vec<usize>, Error> {
+    fn search(&self, mut landscape: Landscape) -> Result<Landscape, Error> {
         let study = self.baseline.study;
         study.work.enter(Phase::Search);
         if landscape.pool_size() <= ENUMERATED {
             landscape.enumerate();
-            return Ok(landscape.model());
+            return Ok(landscape);
         }
         let broadcast = Broadcast::new(Archipelago::new(landscape));
         let islands = (0..ISLANDS).map(|island| Island {
             seed: study.method.seed.wrapping_mul(ISLANDS).wrapping_add(island),
         });
         let genomes = study.work.map(&[&broadcast], islands)?;
-        Ok(Archipelago::of(broadcast.value()).expect("it was just broadcast").best_model(&genomes))
+        Ok(Archipelago::of(broadcast.value()).expect("it was just broadcast").best(&genomes))
     }
 }

@@ -30,6 +30,8 @@ pub struct Signal {
     pub probability: f64,
     /// By falling share.
     pub set: Vec<Member>,
+    /// Every variant that could stand in the lead's place, in the genome's order.
+    pub linked: Vec<Member>,
 }
 
 #[derive(Clone, Copy)]
@@ -117,11 +119,12 @@ pub fn describe(study: &Study, outcome: &Outcome, first: &Scan) -> Result<Vec<Si
             z: own_chi_square.sqrt(),
             probability: set.probability,
             set: set.members.iter().map(member).collect(),
+            linked: (0..members.len()).map(|at| member(&at)).collect(),
         });
     }
-    for member in
-        signals.iter_mut().flat_map(|signal| signal.set.iter_mut().chain([&mut signal.lead]))
-    {
+    for member in signals.iter_mut().flat_map(|signal| {
+        signal.set.iter_mut().chain(&mut signal.linked).chain([&mut signal.lead])
+    }) {
         member.pip = 1.0 - not_causal.get(&member.variant).unwrap_or(&1.0);
     }
     Ok(signals)

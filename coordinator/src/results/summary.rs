@@ -109,8 +109,8 @@ impl Summary {
 
     pub fn add_outcome(&mut self, study: &Study, outcome: &Outcome, signals: &[Signal]) {
         let iterations = outcome.iterations.iter().map(|iteration| {
-            let model: Vec<_> = iteration.model.iter().map(|&variant| study.genome.variant(variant).id).collect();
-            json!({ "pi0": iteration.mixture.pi0, "g": iteration.mixture.effect.g, "candidates": iteration.candidates, "model": model })
+            let model: Vec<_> = iteration.choice.model.iter().map(|&variant| study.genome.variant(variant).id).collect();
+            json!({ "pi0": iteration.mixture.pi0, "g": iteration.mixture.effect.g, "candidates": iteration.choice.searched.len(), "model": model })
         });
         self.add(json!({
             "iterations": iterations.collect::<Vec<_>>(),

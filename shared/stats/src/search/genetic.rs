@@ -128,8 +128,8 @@ impl Archipelago {
         }
     }
 
-    /// The best of the islands' genomes, polished.
-    pub fn best_model(&self, genomes: &[Vec<usize>]) -> Vec<usize> {
+    /// The landscape around the best of the islands' genomes, polished.
+    pub fn best(&self, genomes: &[Vec<usize>]) -> Landscape {
         let (mut scratch, mut best): (_, (f64, &[usize])) = (Vec::new(), (0.0, &[]));
         for genome in genomes {
             let gain = self.landscape.gain(genome, &mut scratch);
@@ -140,7 +140,7 @@ impl Archipelago {
         let mut landscape = self.landscape.clone();
         landscape.move_by(best.1);
         landscape.climb();
-        landscape.model()
+        landscape
     }
 }
 

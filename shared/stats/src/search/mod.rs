@@ -9,6 +9,7 @@
 
 mod climb;
 mod genetic;
+mod inclusion;
 mod landscape;
 #[cfg(test)]
 mod tests;

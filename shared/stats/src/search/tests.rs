@@ -106,6 +106,20 @@ proptest! {
 }
 
 #[test]
+fn inclusion_is_the_posterior_over_all_models_when_one_locus_has_one_effect() {
+    let mut pool = Pool::tightly_linked(3, 6);
+    pool.scores = &pool.gram.row(2) * 0.4;
+    let mut landscape = pool.landscape(0);
+    landscape.enumerate();
+    let weight = |subset: u32| libm::exp(pool.score(&members(subset)));
+    let total: f64 = (1..64).map(weight).sum();
+    for (variant, inclusion) in landscape.inclusion().into_iter().enumerate() {
+        let held: f64 = (1..64).filter(|subset| subset >> variant & 1 == 1).map(weight).sum();
+        assert!((inclusion - held / total).abs() < 0.005, "{variant}: {inclusion}");
+    }
+}
+
+#[test]
 fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
     let mut rescued = 0;
     for seed in 0..60 {
@@ -115,7 +129,7 @@ fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
         climbed.climb();
         let archipelago = Archipelago::new(start);
         let genomes: Vec<_> = (0..ISLANDS).map(|island| archipelago.evolve(island)).collect();
-        assert_eq!(archipelago.best_model(&genomes), enumerated.model(), "seed {seed}");
+        assert_eq!(archipelago.best(&genomes).model(), enumerated.model(), "seed {seed}");
         rescued += usize::from(climbed.model() != enumerated.model());
     }
     assert!(rescued > 0, "climbing alone solved every pool");

@@ -8,16 +8,16 @@ use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 
 const PEOPLE: usize = 21_653;
-const VARIANTS: usize = 32_768;
+const VARIANTS: usize = 16_384;
 
-/// The best of five runs, in billions of operations a second.
+/// The best of nine runs, in billions of operations a second.
 fn rate(operations: usize, mut work: impl FnMut()) -> f64 {
     let seconds = |_| {
         let start = Instant::now();
         work();
         start.elapsed().as_secs_f64()
     };
-    operations as f64 / 1e9 / (0..5).map(seconds).fold(f64::INFINITY, f64::min)
+    operations as f64 / 1e9 / (0..9).map(seconds).fold(f64::INFINITY, f64::min)
 }
 
 /// Byte multiply-adds a second, with every operand in a register.

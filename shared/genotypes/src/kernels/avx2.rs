@@ -4,26 +4,36 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{cast, cast_mut};
+use bytemuck::{Pod, cast, cast_mut, cast_ref};
 
-use super::{DotTile, Quarter, SpreadTile, SumStrip, TILE_COLUMNS};
+use super::{DOT_COLUMNS, DotTile, Quarter, SpreadTile, SumStrip};
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn half<T: bytemuck::Pod>(line: T, half: usize) -> __m256i {
-    cast::<_, [__m256i; 2]>(line)[half]
+fn half<T: Pod>(line: &T, side: usize) -> __m256i {
+    cast(cast_ref::<_, [[u8; 32]; 2]>(line)[side])
 }
 
-/// Adds four products of unsigned with signed bytes to 32-bit sums.
+/// Adds four products of unsigned with signed bytes to each of two 32-bit sums.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn accumulate(sums: __m256i, values: [__m256i; 4], weights: [__m256i; 4]) -> __m256i {
-    let product = |index: usize| _mm256_maddubs_epi16(values[index], weights[index]);
-    let total = _mm256_add_epi16(
-        _mm256_add_epi16(product(0), product(1)),
-        _mm256_add_epi16(product(2), product(3)),
-    );
-    _mm256_add_epi32(sums, _mm256_madd_epi16(total, _mm256_set1_epi16(1)))
+fn accumulate(
+    sums: &mut [__m256i; 2],
+    values: &[[__m256i; 4]; 2],
+    weight: impl Fn(usize) -> __m256i,
+) {
+    let mut totals = [_mm256_setzero_si256(); 2];
+    for index in 0..4 {
+        let weight = weight(index);
+        for which in 0..2 {
+            totals[which] =
+                _mm256_add_epi16(totals[which], _mm256_maddubs_epi16(values[which][index], weight));
+        }
+    }
+    for which in 0..2 {
+        sums[which] =
+            _mm256_add_epi32(sums[which], _mm256_madd_epi16(totals[which], _mm256_set1_epi16(1)));
+    }
 }
 
 #[inline]
@@ -36,39 +46,35 @@ fn codes_of(packed: __m256i, pair: usize) -> __m256i {
 }
 
 #[target_feature(enable = "avx2")]
-pub fn dot<const WIDTH: usize>(tile: &DotTile) -> [[i32; 4]; TILE_COLUMNS] {
-    /// Strips whose limbs stay in the first-level cache while all four rows pass.
-    const RUN: usize = 16;
-    let mut totals = [[0; 4]; TILE_COLUMNS];
-    let mut all_sums = [[_mm256_setzero_si256(); WIDTH]; 4];
-    for first in (0..tile.rows[0].len()).step_by(RUN) {
-        let run = first..tile.rows[0].len().min(first + RUN);
-        let limbs: [_; WIDTH] = std::array::from_fn(|column| &tile.limbs[column][run.clone()]);
-        for (row, kept) in all_sums.iter_mut().enumerate() {
-            let table = _mm256_set1_epi32(i32::from_le_bytes(tile.tables[row]));
-            let mut sums = *kept;
-            for (strip, &bytes) in tile.rows[row][run.clone()].iter().enumerate() {
-                for side in 0..2 {
-                    let value =
-                        |pair| _mm256_shuffle_epi8(table, codes_of(half(bytes, side), pair));
-                    let values = [value(0), value(1), value(2), value(3)];
-                    for column in 0..WIDTH {
-                        let limb = |pair: usize| half(limbs[column][strip].0[pair], side);
-                        sums[column] =
-                            accumulate(sums[column], values, [limb(0), limb(1), limb(2), limb(3)]);
+pub fn dot(tile: &DotTile, totals: &mut [[i32; 4]]) {
+    let zero = _mm256_setzero_si256();
+    let mut sums = [[[zero; 2]; 2]; DOT_COLUMNS];
+    for strip in 0..tile.rows[0].len() {
+        tile.next
+            .iter()
+            .for_each(|row| _mm_prefetch::<_MM_HINT_T1>(row.as_ptr().wrapping_add(strip).cast()));
+        for side in 0..2 {
+            for couple in 0..2 {
+                let mut values = [[zero; 4]; 2];
+                for (row, values) in (2 * couple..).zip(&mut values) {
+                    let table = _mm256_set1_epi32(i32::from_le_bytes(tile.tables[row]));
+                    let bytes = half(&tile.rows[row][strip], side);
+                    for (pair, value) in values.iter_mut().enumerate() {
+                        *value = _mm256_shuffle_epi8(table, codes_of(bytes, pair));
                     }
                 }
+                for (sums, limb) in sums.iter_mut().zip(tile.limbs) {
+                    let lines = &limb[strip].0;
+                    accumulate(&mut sums[couple], &values, |pair| half(&lines[pair], side));
+                }
             }
-            *kept = sums;
         }
     }
-    for (column, total) in totals[..WIDTH].iter_mut().enumerate() {
-        let pair = |row: usize| _mm256_hadd_epi32(all_sums[row][column], all_sums[row + 1][column]);
-        let all = _mm256_hadd_epi32(pair(0), pair(2));
+    for (total, &[[a, b], [c, d]]) in totals.iter_mut().zip(&sums) {
+        let all = _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
         *total =
             cast(_mm_add_epi32(_mm256_castsi256_si128(all), _mm256_extracti128_si256::<1>(all)));
     }
-    totals
 }
 
 #[target_feature(enable = "avx2")]
@@ -81,7 +87,7 @@ pub fn interleave(rows: &[[&[[u8; 64]]; 4]], strip: usize, codes: &mut [Quarter]
         }
         for side in 0..2 {
             let load =
-                |row: usize| _mm256_permutevar8x32_epi32(half(quad[row][strip], side), order);
+                |row: usize| _mm256_permutevar8x32_epi32(half(&quad[row][strip], side), order);
             let (a, b, c, d) = (load(0), load(1), load(2), load(3));
             let low = (_mm256_unpacklo_epi8(a, b), _mm256_unpacklo_epi8(c, d));
             let high = (_mm256_unpackhi_epi8(a, b), _mm256_unpackhi_epi8(c, d));
@@ -94,52 +100,34 @@ pub fn interleave(rows: &[[&[[u8; 64]]; 4]], strip: usize, codes: &mut [Quarter]
 }
 
 #[target_feature(enable = "avx2")]
-pub fn spread<const WIDTH: usize>(tile: &SpreadTile, sums: &mut [SumStrip]) {
-    let table_starts = _mm256_set1_epi32(0x0c08_0400);
-    let zero = _mm256_setzero_si256();
-    // Weights are gathered into whole groups of four steps, so that the inner loop has no edge.
-    let mut weights = [[[0; 4]; WIDTH]; super::SPREAD_ROWS / 16];
-    for step in 0..tile.codes.len() {
-        for (column, &word) in tile.weights[step * tile.stride..][..WIDTH].iter().enumerate() {
-            weights[step / 4][column][step % 4] = word as i32;
-        }
-    }
-    let ((codes, last_codes), (tables, last_tables)) =
-        (tile.codes.as_chunks::<4>(), tile.tables.as_chunks::<4>());
-    let last_codes: [_; 4] =
-        std::array::from_fn(|step| *last_codes.get(step).unwrap_or(&tile.codes[0]));
-    let last_tables: [_; 4] =
-        std::array::from_fn(|step| *last_tables.get(step).unwrap_or(&tile.tables[0]));
-    for side in 0..2 {
-        for pair in 0..4 {
-            let mut totals = [zero; WIDTH];
-            let mut add = |codes: &[Quarter; 4],
-                           tables: &[[super::Table; 4]; 4],
-                           weights: &[[i32; 4]; WIDTH]| {
-                let value = |step: usize| {
-                    let indices =
-                        _mm256_or_si256(codes_of(half(codes[step], side), pair), table_starts);
-                    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(tables[step])), indices)
-                };
-                let values = [value(0), value(1), value(2), value(3)];
-                for column in 0..WIDTH {
-                    let weight = |step: usize| _mm256_set1_epi32(weights[column][step]);
-                    totals[column] = accumulate(
-                        totals[column],
-                        values,
-                        [weight(0), weight(1), weight(2), weight(3)],
-                    );
+pub fn spread(tile: &SpreadTile, sums: &mut [SumStrip]) {
+    let (zero, table_starts) = (_mm256_setzero_si256(), _mm256_set1_epi32(0x0c08_0400));
+    let (steps, mut totals) = (tile.codes.len(), vec![[zero; 2]; sums.len()]);
+    for pair in 0..4 {
+        totals.fill([zero; 2]);
+        for first in (0..steps).step_by(4) {
+            // A last, short group repeats a step, with values of zero.
+            let (mut values, mut weights) =
+                ([[zero; 4]; 2], [&tile.weights.step(first)[..totals.len()]; 4]);
+            for index in 0..4 {
+                if first + index >= steps {
+                    break;
                 }
-            };
-            for ((codes, tables), weights) in codes.iter().zip(tables).zip(&weights) {
-                add(codes, tables, weights);
+                let tables = _mm256_broadcastsi128_si256(cast(tile.tables[first + index]));
+                for (side, values) in values.iter_mut().enumerate() {
+                    let codes = codes_of(half(&tile.codes[first + index], side), pair);
+                    values[index] =
+                        _mm256_shuffle_epi8(tables, _mm256_or_si256(codes, table_starts));
+                }
+                weights[index] = &tile.weights.step(first + index)[..totals.len()];
             }
-            if 4 * codes.len() < tile.codes.len() {
-                add(&last_codes, &last_tables, &weights[codes.len()]);
+            let [a, b, c, d] = weights;
+            for ((((totals, &a), &b), &c), &d) in totals.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                accumulate(totals, &values, |index| _mm256_set1_epi32([a, b, c, d][index] as i32));
             }
-            for (sums, total) in sums.iter_mut().zip(totals) {
-                cast_mut::<_, [[[__m256i; 2]; 4]; 4]>(sums)[pair][tile.quarter][side] = total;
-            }
+        }
+        for (sums, &totals) in sums.iter_mut().zip(&totals) {
+            cast_mut::<_, [[[__m256i; 2]; 4]; 4]>(sums)[pair][tile.quarter] = totals;
         }
     }
 }

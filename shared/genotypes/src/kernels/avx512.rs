@@ -5,33 +5,73 @@ use std::arch::x86_64::*;
 use bytemuck::{cast, cast_mut};
 
 pub use super::avx2::extract;
-use super::{DotTile, Quarter, SpreadTile, SumStrip, TILE_COLUMNS};
+use super::{DotTile, Quarter, SpreadTile, SumStrip};
+
+/// Calls a kernel on runs of `$results`, of up to the six columns whose sums fit the registers.
+macro_rules! in_runs {
+    ($kernel:ident, $tile:expr, $results:expr) => {
+        let (columns, runs) = ($results.len(), $results.len().div_ceil(6));
+        let (mut left, short) = (0, columns / runs.max(1));
+        for run in 0..runs {
+            let results =
+                &mut $results[left..][..short + usize::from(run < columns - short * runs)];
+            match results.len() {
+                1 => $kernel::<1>($tile, left, results),
+                2 => $kernel::<2>($tile, left, results),
+                3 => $kernel::<3>($tile, left, results),
+                4 => $kernel::<4>($tile, left, results),
+                5 => $kernel::<5>($tile, left, results),
+                _ => $kernel::<6>($tile, left, results),
+            }
+            left += results.len();
+        }
+    };
+}
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-pub fn dot<const WIDTH: usize>(tile: &DotTile) -> [[i32; 4]; TILE_COLUMNS] {
+pub fn dot(tile: &DotTile, totals: &mut [[i32; 4]]) {
+    in_runs!(dot_run, tile, totals);
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+pub fn spread(tile: &SpreadTile, sums: &mut [SumStrip]) {
+    in_runs!(spread_run, tile, sums);
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+fn dot_run<const WIDTH: usize>(tile: &DotTile, left: usize, totals: &mut [[i32; 4]]) {
     let strips = tile.rows[0].len();
     let rows: [_; 4] = std::array::from_fn(|row| &tile.rows[row][..strips]);
-    let limbs: [_; WIDTH] = std::array::from_fn(|column| &tile.limbs[column][..strips]);
-    let tables = tile.tables.map(|table| _mm512_set1_epi32(i32::from_le_bytes(table)));
-    let mask = _mm512_set1_epi8(3);
+    let limbs: [_; WIDTH] = std::array::from_fn(|column| &tile.limbs[left + column][..strips]);
+    let (tables, mask) = (_mm512_broadcast_i32x4(cast(tile.tables)), _mm512_set1_epi8(3));
     let mut sums = [[_mm512_setzero_si512(); 4]; WIDTH];
+    // Unrolled, the loop over pairs of bits would spill the sums.
+    let pairs = if WIDTH > 4 { std::hint::black_box(4) } else { 4 };
     for strip in 0..strips {
-        for pair in 0..4 {
-            let shift = _mm_cvtsi32_si128(2 * pair as i32);
+        if left == 0 {
+            tile.next.iter().for_each(|row| {
+                _mm_prefetch::<_MM_HINT_T1>(row.as_ptr().wrapping_add(strip).cast())
+            });
+        }
+        for pair in 0..pairs {
+            let shift = _mm512_set1_epi32(2 * pair as i32);
             let mut values = [mask; 4];
             for row in 0..4 {
-                let codes = _mm512_and_si512(_mm512_srl_epi32(cast(rows[row][strip]), shift), mask);
-                values[row] = _mm512_shuffle_epi8(tables[row], codes);
+                let codes =
+                    _mm512_and_si512(_mm512_srlv_epi32(cast(rows[row][strip]), shift), mask);
+                values[row] = _mm512_shuffle_epi8(
+                    tables,
+                    _mm512_or_si512(codes, _mm512_set1_epi8(4 * row as i8)),
+                );
             }
             for column in 0..WIDTH {
-                let limb = cast(limbs[column][strip].0[pair]);
+                let limb = cast(limbs[column][strip].0[pair & 3]);
                 for row in 0..4 {
                     sums[column][row] = _mm512_dpbusd_epi32(sums[column][row], values[row], limb);
                 }
             }
         }
     }
-    let mut totals = [[0; 4]; TILE_COLUMNS];
     for (total, [a, b, c, d]) in totals.iter_mut().zip(sums) {
         let ab = _mm512_add_epi32(_mm512_unpacklo_epi32(a, b), _mm512_unpackhi_epi32(a, b));
         let cd = _mm512_add_epi32(_mm512_unpacklo_epi32(c, d), _mm512_unpackhi_epi32(c, d));
@@ -41,7 +81,6 @@ pub fn dot<const WIDTH: usize>(tile: &DotTile) -> [[i32; 4]; TILE_COLUMNS] {
         *total =
             cast(_mm_add_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256::<1>(half)));
     }
-    totals
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
@@ -64,7 +103,7 @@ pub fn interleave(rows: &[[&[[u8; 64]]; 4]], strip: usize, codes: &mut [Quarter]
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-pub fn spread<const WIDTH: usize>(tile: &SpreadTile, sums: &mut [SumStrip]) {
+fn spread_run<const WIDTH: usize>(tile: &SpreadTile, left: usize, sums: &mut [SumStrip]) {
     let (mask, table_starts) = (_mm512_set1_epi8(3), _mm512_set1_epi32(0x0c08_0400));
     let mut totals = [[_mm512_setzero_si512(); 4]; WIDTH];
     for (step, (&codes, &tables)) in tile.codes.iter().zip(tile.tables).enumerate() {
@@ -77,7 +116,7 @@ pub fn spread<const WIDTH: usize>(tile: &SpreadTile, sums: &mut [SumStrip]) {
                 _mm512_or_si512(_mm512_and_si512(shifted, mask), table_starts),
             );
         }
-        let weights = &tile.weights[step * tile.stride..][..WIDTH];
+        let weights = &tile.weights.words[step * tile.weights.stride + left..][..WIDTH];
         for column in 0..WIDTH {
             let weight = _mm512_set1_epi32(weights[column] as i32);
             for pair in 0..4 {

@@ -21,7 +21,8 @@ use fineloci_simd::Level;
 pub const STRIP: usize = 256;
 /// The most variants that a [`Spreader`] takes: their strips then fill the first-level cache.
 pub(crate) const SPREAD_ROWS: usize = 512;
-const TILE_COLUMNS: usize = 6;
+/// The most limbs in one call of a `dot` kernel.
+const DOT_COLUMNS: usize = 48;
 
 /// A value for each code. None is above 30, so that AVX2's 16-bit sums hold eight products.
 pub(crate) type Table = [u8; 4];
@@ -48,46 +49,27 @@ pub(crate) fn position(person: usize) -> usize {
 
 /// Calls a kernel of this instruction set.
 macro_rules! on {
-    ($isa:expr, $kernel:ident $(::<$width:literal>)? ($($argument:expr),*)) => {
+    ($isa:expr, $kernel:ident $arguments:tt) => {
         match $isa.level() {
             // SAFETY: an `Isa` exists only for features that this processor has.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { avx512::$kernel$(::<$width>)?($($argument),*) },
+            Level::Avx512 => unsafe { avx512::$kernel $arguments },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { avx2::$kernel$(::<$width>)?($($argument),*) },
-            _ => portable::$kernel$(::<$width>)?($($argument),*),
+            Level::Avx2 => unsafe { avx2::$kernel $arguments },
+            _ => portable::$kernel $arguments,
         }
     };
-}
-
-/// Calls the kernel that is compiled for this many columns.
-macro_rules! tile {
-    ($isa:expr, $width:expr, $kernel:ident $arguments:tt) => {
-        match $width {
-            1 => on!($isa, $kernel::<1> $arguments),
-            2 => on!($isa, $kernel::<2> $arguments),
-            3 => on!($isa, $kernel::<3> $arguments),
-            4 => on!($isa, $kernel::<4> $arguments),
-            5 => on!($isa, $kernel::<5> $arguments),
-            _ => on!($isa, $kernel::<6> $arguments),
-        }
-    };
-}
-
-/// The starts and widths of tiles, as even as can be.
-fn tiles(columns: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    let count = columns.div_ceil(TILE_COLUMNS);
-    (0..count).map(move |tile| {
-        (tile * columns / count, (tile + 1) * columns / count - tile * columns / count)
-    })
 }
 
 /// Four rows of some strips, and the limbs that they meet.
 struct DotTile<'a> {
     rows: [&'a [[u8; 64]]; 4],
     tables: [Table; 4],
-    limbs: [&'a [LimbStrip]; TILE_COLUMNS],
+    limbs: &'a [&'a [LimbStrip]],
+    /// The next tile's rows, to prefetch.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    next: [&'a [[u8; 64]]; 4],
 }
 
 /// `sum_i table[code_i] * limb_i` for each row and each of `columns` limbs, row by row.
@@ -100,35 +82,32 @@ pub(crate) fn dot(
 ) -> Vec<i64> {
     /// Limbs in use at once should stay in the second-level cache.
     const CACHED_STRIPS: usize = 1536;
-    const GROUP: usize = 8 * TILE_COLUMNS;
     let mut sums = vec![0; rows.len() * columns];
     let strips = limbs.len() / columns.max(1);
     if sums.is_empty() || strips == 0 {
         return sums;
     }
+    let width = columns.div_ceil(columns.div_ceil(DOT_COLUMNS));
     // At most 1,536 strips of 256 products of 30 by 128 also fit a tile's 32-bit sums.
-    let length = strips.div_ceil(strips.div_ceil(CACHED_STRIPS / columns.min(GROUP)));
+    let length = strips.div_ceil(strips.div_ceil(CACHED_STRIPS / width));
+    let mut totals = [[0; 4]; DOT_COLUMNS];
     for first in (0..strips).step_by(length) {
         let span = first..strips.min(first + length);
-        for group in (0..columns).step_by(GROUP) {
-            for top in (0..rows.len()).step_by(4) {
-                let height = 4.min(rows.len() - top);
-                let quad: [usize; 4] = std::array::from_fn(|row| top + row.min(height - 1));
-                for (left, width) in tiles(GROUP.min(columns - group)) {
-                    let limb = |column: usize| {
-                        &limbs[(group + left + column.min(width - 1)) * strips..][span.clone()]
-                    };
-                    let work = DotTile {
-                        rows: quad.map(|row| &rows[row].as_chunks().0[span.clone()]),
-                        tables: quad.map(|row| tables[row]),
-                        limbs: std::array::from_fn(limb),
-                    };
-                    let totals = tile!(isa, width, dot(&work));
-                    for (column, totals) in totals[..width].iter().enumerate() {
-                        for (row, &total) in totals[..height].iter().enumerate() {
-                            sums[(top + row) * columns + group + left + column] += i64::from(total);
-                        }
-                    }
+        let spans: Vec<_> = limbs.chunks_exact(strips).map(|limb| &limb[span.clone()]).collect();
+        let quad = |top: usize| [0, 1, 2, 3].map(|row| (top + row).min(rows.len() - 1));
+        let bytes = |top: usize| quad(top).map(|row| &rows[row].as_chunks().0[span.clone()]);
+        for (group, limbs) in spans.chunks(width).enumerate() {
+            for (top, sums) in (0..).step_by(4).zip(sums.chunks_mut(4 * columns)) {
+                let tile = DotTile {
+                    rows: bytes(top),
+                    tables: quad(top).map(|row| tables[row]),
+                    limbs,
+                    next: bytes(top + 4),
+                };
+                on!(isa, dot(&tile, &mut totals[..limbs.len()]));
+                for (row, sums) in sums.chunks_exact_mut(columns).enumerate() {
+                    let sums = sums[group * width..].iter_mut().zip(&totals[..limbs.len()]);
+                    sums.for_each(|(sum, totals)| *sum += i64::from(totals[row]));
                 }
             }
         }
@@ -160,6 +139,10 @@ impl Weights {
             u32::from(weight as u8) << (variant % 4 * 8);
     }
 
+    fn step(&self, step: usize) -> &[u32] {
+        &self.words[step * self.stride..][..self.columns]
+    }
+
     pub fn step_mut(&mut self, step: usize) -> &mut [u32] {
         &mut self.words[step * self.stride..][..self.columns]
     }
@@ -169,8 +152,7 @@ impl Weights {
 struct SpreadTile<'a> {
     codes: &'a [Quarter],
     tables: &'a [[Table; 4]],
-    weights: &'a [u32],
-    stride: usize,
+    weights: &'a Weights,
     quarter: usize,
 }
 
@@ -204,12 +186,9 @@ impl<'a> Spreader<'a> {
 
     pub fn spread(&mut self, strip: usize) -> &[SumStrip] {
         on!(self.isa, interleave(&self.rows, strip, &mut self.codes));
-        for (left, width) in tiles(self.weights.columns) {
-            for (quarter, codes) in self.codes.chunks_exact(self.rows.len().max(1)).enumerate() {
-                let (weights, stride) = (&self.weights.words[left..], self.weights.stride);
-                let work = SpreadTile { codes, tables: &self.tables, weights, stride, quarter };
-                tile!(self.isa, width, spread(&work, &mut self.sums[left..left + width]));
-            }
+        for (quarter, codes) in self.codes.chunks_exact(self.rows.len().max(1)).enumerate() {
+            let tile = SpreadTile { codes, tables: &self.tables, weights: self.weights, quarter };
+            on!(self.isa, spread(&tile, &mut self.sums));
         }
         &self.sums
     }

@@ -1,28 +1,46 @@
 //! The kernels as plain loops, shaped so that the compiler can vectorise them.
 
-use super::{DotTile, Quarter, SpreadTile, SumStrip, TILE_COLUMNS, Table};
+use super::{DotTile, Quarter, SPREAD_ROWS, STRIP, SpreadTile, SumStrip, Table};
 
+/// Selects with masks, which every vector unit has.
 #[inline(always)]
 fn look_up(table: Table, byte: u8, pair: usize) -> i16 {
-    let (low, high) = (byte & 1 << (2 * pair) != 0, byte & 2 << (2 * pair) != 0);
-    let (even, odd) = if high { (table[2], table[3]) } else { (table[0], table[1]) };
-    i16::from(if low { odd } else { even })
+    let mask = |bit: usize| if byte & 1 << (2 * pair + bit) == 0 { 0 } else { 0xff };
+    let select = |mask: u8, clear: u8, set: u8| clear ^ (clear ^ set) & mask;
+    i16::from(select(
+        mask(1),
+        select(mask(0), table[0], table[1]),
+        select(mask(0), table[2], table[3]),
+    ))
 }
 
-pub fn dot<const WIDTH: usize>(tile: &DotTile) -> [[i32; 4]; TILE_COLUMNS] {
-    let mut totals = [[0; 4]; TILE_COLUMNS];
-    for (row, (strips, table)) in tile.rows.iter().zip(tile.tables).enumerate() {
-        for (strip, bytes) in strips.iter().enumerate() {
-            let values: [[i16; 64]; 4] =
-                std::array::from_fn(|pair| bytes.map(|byte| look_up(table, byte, pair)));
-            for (totals, limbs) in totals[..WIDTH].iter_mut().zip(tile.limbs) {
-                let products = values.as_flattened().iter().zip(limbs[strip].0.as_flattened());
-                totals[row] +=
-                    products.map(|(&value, &limb)| i32::from(value) * i32::from(limb)).sum::<i32>();
+#[inline(never)]
+fn products(a: &[i16], b: &[i16]) -> i32 {
+    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+}
+
+pub fn dot(tile: &DotTile, totals: &mut [[i32; 4]]) {
+    totals.fill([0; 4]);
+    let (mut values, mut wide) = ([[[0; 64]; 4]; 4], [0; STRIP]);
+    for strip in 0..tile.rows[0].len() {
+        for ((values, row), table) in values.iter_mut().zip(tile.rows).zip(tile.tables) {
+            for (pair, values) in values.iter_mut().enumerate() {
+                values
+                    .iter_mut()
+                    .zip(&row[strip])
+                    .for_each(|(value, &byte)| *value = look_up(table, byte, pair));
             }
         }
+        for (totals, limb) in totals.iter_mut().zip(tile.limbs) {
+            wide.iter_mut()
+                .zip(limb[strip].0.as_flattened())
+                .for_each(|(wide, &limb)| *wide = i16::from(limb));
+            totals
+                .iter_mut()
+                .zip(&values)
+                .for_each(|(total, values)| *total += products(values.as_flattened(), &wide));
+        }
     }
-    totals
 }
 
 pub fn interleave(rows: &[[&[[u8; 64]]; 4]], strip: usize, codes: &mut [Quarter]) {
@@ -35,27 +53,36 @@ pub fn interleave(rows: &[[&[[u8; 64]]; 4]], strip: usize, codes: &mut [Quarter]
     }
 }
 
-pub fn spread<const WIDTH: usize>(tile: &SpreadTile, sums: &mut [SumStrip]) {
-    let mut totals = [[0; 64]; WIDTH];
-    for (step, (codes, tables)) in tile.codes.iter().zip(tile.tables).enumerate() {
-        let values: [[[i16; 16]; 4]; 4] = std::array::from_fn(|row| {
-            let bytes = codes.0.map(|quad| quad[row]);
-            std::array::from_fn(|pair| bytes.map(|byte| look_up(tables[row], byte, pair)))
-        });
-        for (totals, word) in totals.iter_mut().zip(&tile.weights[step * tile.stride..]) {
-            let weights = word.to_le_bytes().map(|weight| i16::from(weight as i8));
-            for (person, total) in totals.iter_mut().enumerate() {
-                *total += i32::from(
-                    (0..4)
-                        .map(|row| values[row].as_flattened()[person] * weights[row])
-                        .sum::<i16>(),
+pub fn spread(tile: &SpreadTile, sums: &mut [SumStrip]) {
+    // Person by person, so that each sum is one run of products.
+    let rows = 4 * tile.codes.len();
+    let tables: [Vec<u8>; 4] = std::array::from_fn(|code| {
+        tile.tables.as_flattened().iter().map(|table| table[code]).collect()
+    });
+    let (mut values, mut bytes) = (vec![0; 64 * rows], [[0; 4]; SPREAD_ROWS / 4]);
+    for (byte, values) in values.chunks_exact_mut(4 * rows).enumerate() {
+        bytes.iter_mut().zip(tile.codes).for_each(|(bytes, codes)| *bytes = codes.0[byte]);
+        for (pair, values) in values.chunks_exact_mut(rows).enumerate() {
+            let (bytes, tables) =
+                (&bytes.as_flattened()[..rows], tables.each_ref().map(|entries| &entries[..rows]));
+            for row in 0..rows {
+                values[row] = look_up(
+                    [tables[0][row], tables[1][row], tables[2][row], tables[3][row]],
+                    bytes[row],
+                    pair,
                 );
             }
         }
     }
-    for (sums, totals) in sums.iter_mut().zip(totals) {
-        for (pair, totals) in totals.chunks_exact(16).enumerate() {
-            sums.0[64 * pair + 16 * tile.quarter..][..16].copy_from_slice(totals);
+    let mut weights = vec![[0; 4]; tile.codes.len()];
+    for (column, sums) in sums.iter_mut().enumerate() {
+        for (step, weights) in weights.iter_mut().enumerate() {
+            *weights =
+                tile.weights.step(step)[column].to_le_bytes().map(|weight| i16::from(weight as i8));
+        }
+        for (person, values) in values.chunks_exact(rows).enumerate() {
+            sums.0[super::position(64 * tile.quarter + person)] =
+                products(values, weights.as_flattened());
         }
     }
 }

@@ -12,10 +12,10 @@ use super::{Baseline, Route, Study};
 use crate::Error;
 
 const VARIANTS: usize = 48;
-/// The spread of log variances that passes. It leaves z within about a quarter of this at the median.
-const PASS: f64 = 0.008;
+/// The spread of log variances that passes. It leaves z within about a third of this at the median.
+const PASS: f64 = 0.01;
 /// Below this spread, local linkage is not worth a pass over the genotypes.
-const PASS_WITHOUT_LINKAGE: f64 = 0.004;
+const PASS_WITHOUT_LINKAGE: f64 = 0.005;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Audit {

@@ -139,7 +139,12 @@ impl<'a> Baseline<'a> {
             (false, Precision::Genome) => (2, 1e-3),
         };
         let mut columns = Columns::from_rows(self.residual.view().insert_axis(Axis(0)), limbs + 1);
-        columns.push_rows(form.factor.view(), limbs);
+        // The basis's rounding errors average out over people. The design's need not: its rows take few values.
+        let is_rough = !form.is_exact && precision == Precision::Genome;
+        let rough_rows = if is_rough { form.factor.nrows() - self.design.nrows() } else { 0 };
+        let (rough, fine) = form.factor.view().split_at(Axis(0), rough_rows);
+        columns.push_rows(rough, 1);
+        columns.push_rows(fine, limbs);
         let diagonal = Columns::from_rows(form.diagonal.view().insert_axis(Axis(0)), limbs + 1);
         Broadcast::new(tasks::Baseline { columns, diagonal, is_exact: form.is_exact, explained })
     }

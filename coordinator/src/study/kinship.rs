@@ -19,18 +19,45 @@ pub struct KinshipVariants<'a> {
     source: Broadcast,
 }
 
+/// At most `most` of some variants, evenly spread.
+fn spread(variants: &[usize], most: usize) -> impl Iterator<Item = usize> {
+    let count = most.min(variants.len());
+    (0..count).map(move |place| variants[place * variants.len() / count])
+}
+
+/// Thins stretches that were typed far more densely than the rest of the genome. Their variants
+/// would otherwise weigh so much in the kinship that it absorbs their own signals.
+fn without_crowding(genome: &Genome, variants: &[usize]) -> Vec<usize> {
+    const STRETCH: u32 = 500_000;
+    const MOST_OVER_MEDIAN: usize = 4;
+    let stretch = |variant: usize| {
+        (genome.variant(variant).chromosome, genome.variant(variant).position.div_ceil(STRETCH))
+    };
+    let stretches: Vec<_> = variants.chunk_by(|&a, &b| stretch(a) == stretch(b)).collect();
+    let mut sizes: Vec<_> = stretches.iter().map(|variants| variants.len()).collect();
+    sizes.sort_unstable();
+    let most = sizes.get(sizes.len() / 2).map_or(0, |median| (MOST_OVER_MEDIAN * median).max(32));
+    // Stretch 0 holds the variants of unknown position.
+    stretches
+        .into_iter()
+        .flat_map(|variants| {
+            spread(variants, if stretch(variants[0]).1 == 0 { variants.len() } else { most })
+        })
+        .collect()
+}
+
 impl<'a> KinshipVariants<'a> {
-    /// At most `most` autosomal variants, evenly spread. There may be none.
+    /// At most `most` autosomal variants, evenly spread, or else all of them. There may be none.
     pub fn choose(genome: &Genome<'a>, most: Option<usize>) -> Self {
-        let autosomal: Vec<_> = genome
-            .chromosomes()
-            .filter(|(chromosome, _)| chromosome.is_autosome())
-            .flat_map(|(_, run)| run)
-            .collect();
-        let count = most.map_or(autosomal.len(), |most| most.min(autosomal.len()));
-        let chosen = (0..count).map(|place| autosomal[place * autosomal.len() / count]);
-        let (rows, counts) =
-            chosen.map(|variant| (genome.rows[variant], genome.counts[variant])).unzip();
+        let autosomes = genome.chromosomes().filter(|(chromosome, _)| chromosome.is_autosome());
+        let mut chosen: Vec<_> = autosomes.flat_map(|(_, run)| run).collect();
+        if let Some(most) = most {
+            chosen = spread(&without_crowding(genome, &chosen), most).collect();
+        }
+        let (rows, counts) = chosen
+            .into_iter()
+            .map(|variant| (genome.rows[variant], genome.counts[variant]))
+            .unzip();
         Self { files: genome.files(), rows, counts, source: genome.source.clone() }
     }
 

@@ -117,6 +117,7 @@ fn routes(
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let (_, health) = tonic_health::server::health_reporter();
     let anyone = || credentials.guard(Role::Worker);

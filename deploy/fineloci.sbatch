@@ -27,6 +27,10 @@ export FINELOCI_ACCESS=$state/access.toml
 # The coordinator shares the first node with its workers, so each gets a part of 80% of its memory.
 memory=$((SLURM_MEM_PER_NODE * 4 / 5 / (SLURM_NTASKS_PER_NODE + 1)))M
 
+is_running() {
+    kill -0 "$1" 2>/dev/null
+}
+
 stop() {
     local running
     mapfile -t running < <(jobs -pr)
@@ -41,7 +45,7 @@ fineloci coordinator --state "$state" --data-root "$data_root" --memory "$memory
     --listen "${FINELOCI_LISTEN:-0.0.0.0:0}" &
 coordinator=$!
 until [[ -e $FINELOCI_ACCESS ]]; do
-    kill -0 "$coordinator" 2>/dev/null || exit 1
+    is_running "$coordinator" || exit 1
     sleep 0.1
 done
 
@@ -50,10 +54,21 @@ fineloci status 1 &>/dev/null || fineloci submit --detach "$@" >/dev/null
 
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 \
     fineloci worker --access "$state/worker.toml" --memory "$memory" &
+workers=$!
 fineloci results 1 --out "$out" &
+download=$!
 
 # The download should end first. If the coordinator or the last worker does, nothing can follow.
 wait -n
-[[ -e $out/summary.json ]]
+if is_running "$download"; then
+    echo "error: the cluster stopped before the analysis ended" >&2
+    exit 1
+fi
+
+# Killing srun would log its tasks as failed, so the workers are asked to leave first.
+scancel --signal=TERM "$SLURM_JOB_ID" || true
+for _ in {1..50}; do
+    if is_running "$workers"; then sleep 0.1; fi
+done
 stop
 rm -r "$state"

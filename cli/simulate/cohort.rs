@@ -1,5 +1,7 @@
 //! The flags that describe simulated genotypes.
 
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
 use fineloci_simulate::{CohortDesign, Spectrum};
 
@@ -50,6 +52,9 @@ pub struct CohortArgs {
     /// Share of calls that are missing, at random
     #[arg(long, value_name = "SHARE", default_value_t = defaults().missing_rate)]
     missing_rate: f64,
+    /// Copy stretches of these real PLINK 1 genotypes, and so their LD
+    #[arg(long, value_name = "PREFIX", conflicts_with_all = ["genome_mb", "spectrum"])]
+    mosaic_of: Option<PathBuf>,
 }
 
 impl From<CohortArgs> for CohortDesign {
@@ -69,6 +74,7 @@ impl From<CohortArgs> for CohortDesign {
             families: args.families,
             children: args.children,
             missing_rate: args.missing_rate,
+            mosaic_of: args.mosaic_of,
         }
     }
 }

@@ -100,7 +100,11 @@ pub fn run(args: SimulateArgs) -> Result<(), Failure> {
     let simulation =
         Simulation { seed: args.seed, genotypes, phenotype: args.phenotype.into_design()? };
     let folder = args.output.stage(simulation.files())?;
-    if let Genotypes::Given(Subjects { paths, .. }) = &simulation.genotypes {
+    let inputs = match &simulation.genotypes {
+        Genotypes::Given(subjects) => Some(subjects.paths.clone()),
+        Genotypes::Simulated(design) => design.mosaic_of.as_deref().map(PlinkPaths::new),
+    };
+    if let Some(paths) = inputs {
         folder.spare(&[&paths.bed, &paths.bim, &paths.fam])?;
     }
     args.machine.start_threads()?;

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use clap::Args;
-use fineloci_simulate::{Causal, Effects, Level, TraitDesign};
+use fineloci_simulate::{Causal, Effects, Level, Linked, TraitDesign};
 use fineloci_stats::Family;
 
 use crate::{analysis::FamilyName, failure::Failure};
@@ -58,11 +58,38 @@ pub struct TraitArgs {
     random_causal: bool,
     /// The causal variants' IDs
     #[arg(long, value_name = "IDS", value_delimiter = ',', num_args = 1.., help_heading = "Causal variants",
-        conflicts_with_all = ["causal", "random_causal", "causal_maf"])]
+        conflicts_with_all = ["causal", "random_causal", "causal_maf", "causal_max_maf", "per_locus"])]
     causal_variants: Vec<String>,
     /// Least minor allele frequency of a causal variant
     #[arg(long, value_name = "FREQ", default_value_t = defaults().causal_maf, help_heading = "Causal variants")]
     causal_maf: f64,
+    /// Greatest minor allele frequency of a causal variant
+    #[arg(long, value_name = "FREQ", default_value_t = defaults().causal_max_maf, help_heading = "Causal variants")]
+    causal_max_maf: f64,
+    /// Gather the causal variants in loci of this many, in LD and working in one direction
+    #[arg(long, value_name = "N", help_heading = "Causal variants")]
+    per_locus: Option<usize>,
+    /// Least r² between a locus's first causal variant and its others
+    #[arg(
+        long,
+        value_name = "R2",
+        default_value_t = 0.3,
+        requires = "per_locus",
+        help_heading = "Causal variants"
+    )]
+    min_r2: f64,
+    /// Greatest r² between any two causal variants of a locus
+    #[arg(
+        long,
+        value_name = "R2",
+        default_value_t = 0.8,
+        requires = "per_locus",
+        help_heading = "Causal variants"
+    )]
+    max_r2: f64,
+    /// Make every second variant of a locus work against the first
+    #[arg(long, requires = "per_locus", help_heading = "Causal variants")]
+    opposed: bool,
     /// Effects per allele; `1.2x5,0.3x15` is five of 1.2, then fifteen of 0.3
     #[arg(
         long,
@@ -121,6 +148,13 @@ impl TraitArgs {
                 (_, false) => Causal::Even(count),
             },
             causal_maf: self.causal_maf,
+            causal_max_maf: self.causal_max_maf,
+            linked: self.per_locus.map(|per_locus| Linked {
+                per_locus,
+                min_r2: self.min_r2,
+                max_r2: self.max_r2,
+                opposed: self.opposed,
+            }),
             fixed_signs: self.fixed_signs || effects.iter().any(|&effect| effect < 0.),
             effects: if has_effects {
                 Effects::Given(effects)

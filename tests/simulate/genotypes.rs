@@ -9,7 +9,7 @@ fn cohort(arguments: &str) -> (Sandbox, Vec<Vec<Option<u8>>>) {
 }
 
 /// The mean r² between variants `lag` rows apart, less what sampling alone gives.
-fn r2_at(genotypes: &[Vec<f64>], lag: usize) -> f64 {
+pub fn r2_at(genotypes: &[Vec<f64>], lag: usize) -> f64 {
     let r2 = |(a, b): (&Vec<f64>, &Vec<f64>)| {
         covariance(a, b).powi(2) / (covariance(a, a) * covariance(b, b))
     };
@@ -17,7 +17,7 @@ fn r2_at(genotypes: &[Vec<f64>], lag: usize) -> f64 {
         - 1. / genotypes[0].len() as f64
 }
 
-fn kinship(genotypes: &[Vec<f64>], a: usize, b: usize) -> f64 {
+pub fn kinship(genotypes: &[Vec<f64>], a: usize, b: usize) -> f64 {
     mean(genotypes.iter().map(|variant| variant[a] * variant[b]))
 }
 

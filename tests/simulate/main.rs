@@ -6,6 +6,7 @@ mod common;
 mod command;
 mod demo;
 mod genotypes;
+mod mosaic;
 mod traits;
 
 fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

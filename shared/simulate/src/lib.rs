@@ -5,13 +5,15 @@
 
 mod cohort;
 mod error;
+mod fileset;
 mod output;
 mod random;
 mod traits;
 
 pub use cohort::{CohortDesign, Spectrum, populations, write_cohort};
 pub use error::Error;
+pub use fileset::Fileset;
 pub use traits::{
-    Causal, Effects, Level, Subjects, TRAITS_FILE, TRUTH_FILE, TraitDesign, TraitSummary,
+    Causal, Effects, Level, Linked, Subjects, TRAITS_FILE, TRUTH_FILE, TraitDesign, TraitSummary,
     write_trait,
 };

@@ -17,6 +17,7 @@ pub(crate) enum Purpose {
     Polygenic,
     Covariates,
     Outcome,
+    Donors,
 }
 
 /// `part` tells apart the streams of one purpose that run side by side.

@@ -1,5 +1,7 @@
 //! What a simulated cohort should look like.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use crate::error::{Error, require, within};
@@ -39,6 +41,8 @@ pub struct CohortDesign {
     pub families: usize,
     pub children: usize,
     pub missing_rate: f64,
+    /// The PLINK files of real people to copy, in place of `genome_mb` and `spectrum`.
+    pub mosaic_of: Option<PathBuf>,
 }
 
 /// One chromosome's share of the genome.
@@ -63,6 +67,7 @@ impl CohortDesign {
             families: 0,
             children: 2,
             missing_rate: 0.,
+            mosaic_of: None,
         }
     }
 
@@ -79,7 +84,8 @@ impl CohortDesign {
         }
         within("--maf", self.maf, 0.0005..=0.4)?;
         within("--populations", self.populations, 1..=self.samples.min(100))?;
-        within("--fst", self.fst, 0.0001..=0.5)?;
+        // Past this, a population would copy hardly more than one donor at a time.
+        within("--fst", self.fst, 0.0001..=if self.mosaic_of.is_some() { 0.1 } else { 0.5 })?;
         within("--children", self.children, 1..=100)?;
         within("--missing-rate", self.missing_rate, 0.0..=0.9)?;
         let (families, size) = (self.families, self.children + 2);

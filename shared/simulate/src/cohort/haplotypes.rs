@@ -7,8 +7,9 @@ use rand::RngExt;
 
 use super::{
     bits::{Bits, Coins, DIGITS, ONE, PEOPLE, below},
+    mosaic::Copying,
     pedigree::Group,
-    sites::Site,
+    sites::{Origin, Site},
 };
 use crate::random::{Purpose, Random, exponential, stream};
 
@@ -20,6 +21,7 @@ pub struct Haplotypes {
     /// The digits of each founder role's labels.
     labels: Vec<[Bits; DIGITS]>,
     coins: Coins,
+    copying: Copying,
     meiosis: Meiosis,
     missing_coins: Coins,
     missing_chance: u32,
@@ -35,6 +37,11 @@ impl Haplotypes {
             group,
             labels: vec![[none; DIGITS]; group.founders],
             coins: Coins::new(stream(seed, Purpose::Haplotypes, index)),
+            copying: Copying::new(
+                group.founders,
+                group.population,
+                stream(seed, Purpose::Donors, index),
+            ),
             meiosis: Meiosis { crossed: vec![none; group.children], next_crossover: 0., random },
             missing_coins: Coins::new(stream(seed, Purpose::MissingCalls, index)),
             missing_chance: (missing_rate * f64::from(ONE)).round() as u32,
@@ -60,20 +67,25 @@ impl Haplotypes {
     fn call_site(&mut self, site: &Site, first_call: usize) {
         let calls = &mut self.calls[first_call..][..self.group.roles()];
         let (founders, children) = calls.split_at_mut(self.group.founders);
-        let carriers = &site.carriers[self.group.population];
-        for (major, labels) in founders.iter_mut().zip(&mut self.labels) {
-            if site.relabel > 0 {
-                // A local copy stays in registers.
-                let mut coins = self.coins;
-                let moved = coins.biased(site.relabel);
-                for digit in labels.iter_mut() {
-                    *digit = moved.choose(coins.fair(), *digit);
+        match &site.origin {
+            Origin::Copied { donors, .. } => self.copying.call(site.position, donors, founders),
+            Origin::Drawn(mutation) => {
+                let carriers = &mutation.carriers[self.group.population];
+                for (major, labels) in founders.iter_mut().zip(&mut self.labels) {
+                    if mutation.relabel > 0 {
+                        // A local copy stays in registers.
+                        let mut coins = self.coins;
+                        let moved = coins.biased(mutation.relabel);
+                        for digit in labels.iter_mut() {
+                            *digit = moved.choose(coins.fair(), *digit);
+                        }
+                        self.coins = coins;
+                    }
+                    let mutated = below(carriers.start, |place| labels[place])
+                        ^ below(carriers.end, |place| labels[place]);
+                    *major = mutated ^ Bits::all(mutation.mutation_is_minor);
                 }
-                self.coins = coins;
             }
-            let mutated = below(carriers.start, |place| labels[place])
-                ^ below(carriers.end, |place| labels[place]);
-            *major = mutated ^ Bits::all(site.mutation_is_minor);
         }
         if let [father, mother] = *founders {
             self.meiosis.advance(site);

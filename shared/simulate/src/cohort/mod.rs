@@ -7,6 +7,8 @@ mod bits;
 mod design;
 mod genealogy;
 mod haplotypes;
+mod mosaic;
+mod panel;
 mod pedigree;
 mod sites;
 
@@ -18,7 +20,11 @@ use rayon::prelude::*;
 pub use design::{CohortDesign, Spectrum};
 pub use pedigree::populations;
 
-use self::{haplotypes::Haplotypes, sites::Site};
+use self::{
+    haplotypes::Haplotypes,
+    panel::Panel,
+    sites::{Mutation, Origin, Site},
+};
 use crate::{Error, output::Output};
 
 /// The magic number, and the mark of one variant a row.
@@ -44,6 +50,7 @@ pub fn write_cohort(
     advance: &dyn Fn(),
 ) -> Result<(), Error> {
     design.check()?;
+    let panel = design.mosaic_of.as_ref().map(|prefix| Panel::open(prefix, design)).transpose()?;
     let groups = pedigree::groups(design);
     Output::whole(&paths.fam, |out| pedigree::write_fam(&groups, seed, out))?;
     let mut bed = Output::create(&paths.bed)?;
@@ -54,7 +61,16 @@ pub fn write_cohort(
     let mut people: Vec<_> = groups.iter().enumerate().map(start).collect();
     let row_bytes = design.samples.div_ceil(4);
     let batch = design.batch_variants();
-    let mut genome = sites::sites(design, seed);
+    let mut genome: Box<dyn Iterator<Item = Result<Site, Error>> + Send> =
+        match &panel {
+            None => Box::new(sites::sites(design, seed).map(Ok)),
+            Some(panel) => Box::new((0..panel.stretches.len()).flat_map(move |rank| {
+                match mosaic::sites(panel, rank, design, seed) {
+                    Ok(sites) => sites.into_iter().map(Ok).collect(),
+                    Err(error) => vec![Err(error)],
+                }
+            })),
+        };
     let (mut sites, mut rows) = (Vec::new(), Vec::new());
     // Three batches are under way at once: one is written, one is called, and the next one's sites are drawn.
     loop {
@@ -62,12 +78,13 @@ pub fn write_cohort(
             || {
                 rayon::join(
                     || bed.write(|out| out.write_all(&rows)),
-                    || genome.by_ref().take(batch).collect::<Vec<_>>(),
+                    || genome.by_ref().take(batch).collect::<Result<Vec<_>, _>>(),
                 )
             },
             || people.par_iter_mut().for_each(|group| group.call(&sites)),
         );
         stored?;
+        let next = next?;
         if !rows.is_empty() {
             advance();
         }
@@ -89,8 +106,16 @@ pub fn write_cohort(
 }
 
 fn write_bim_line(site: &Site, out: &mut impl Write) -> std::io::Result<()> {
-    let Site { chromosome, position, alleles: [effect, other], .. } = site;
-    writeln!(out, "{chromosome}\tsnp{chromosome}_{position}\t0\t{position}\t{effect}\t{other}")
+    let position = site.position;
+    match &site.origin {
+        Origin::Copied { bim_line, .. } => writeln!(out, "{bim_line}"),
+        Origin::Drawn(Mutation { chromosome, alleles: [effect, other], .. }) => {
+            writeln!(
+                out,
+                "{chromosome}\tsnp{chromosome}_{position}\t0\t{position}\t{effect}\t{other}"
+            )
+        }
+    }
 }
 
 /// Lays every group's calls at one site end to end.

@@ -8,6 +8,7 @@ use super::{
     bits::ONE,
     design::{CohortDesign, Span},
     genealogy::Genealogy,
+    mosaic::Donors,
 };
 use crate::random::{Purpose, Random, gamma, normal, stream};
 
@@ -25,11 +26,20 @@ const ALLELES: [[char; 2]; 6] =
     [['A', 'G'], ['C', 'T'], ['A', 'G'], ['C', 'T'], ['A', 'C'], ['G', 'T']];
 
 pub struct Site {
-    pub chromosome: usize,
     pub position: usize,
+    pub starts_chromosome: bool,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    Drawn(Mutation),
+    Copied { bim_line: String, donors: Donors },
+}
+
+pub struct Mutation {
+    pub chromosome: usize,
     /// The minor allele, which is the effect allele, and the major one.
     pub alleles: [char; 2],
-    pub starts_chromosome: bool,
     /// The chance, out of [`ONE`], that a haplotype has taken a new label since the last site.
     pub relabel: u32,
     /// The labels that carry the mutation, in each population.
@@ -88,11 +98,9 @@ impl Walk {
         let mut alleles = ALLELES[random.random_range(0..ALLELES.len())];
         alleles.rotate_left(random.random_range(0..2));
         let label = |share: f64| (share * f64::from(ONE)).round() as u32;
-        Site {
+        let mutation = Mutation {
             chromosome: self.chromosome,
-            position,
             alleles,
-            starts_chromosome: index == 0,
             // Rounded at random, since in a dense panel it is often under one unit.
             relabel: (relabel * f64::from(ONE) + random.random::<f64>()) as u32,
             carriers: self
@@ -101,6 +109,7 @@ impl Walk {
                 .map(|labels| label(labels.start)..label(labels.end))
                 .collect(),
             mutation_is_minor: frequency <= 0.5,
-        }
+        };
+        Site { position, starts_chromosome: index == 0, origin: Origin::Drawn(mutation) }
     }
 }

@@ -1,12 +1,15 @@
 //! The causal variants and their effects.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fineloci_genotypes::{Counts, Genotypes};
 use fineloci_tables::Variants;
 use rand::RngExt;
 
-use super::design::{Causal, Effects, TraitDesign};
+use super::{
+    design::{Causal, Effects, TraitDesign},
+    linked::{Member, REACH},
+};
 use crate::{
     error::{Error, require},
     random::{Purpose, stream},
@@ -28,17 +31,22 @@ pub fn choose(
 ) -> Result<Vec<CausalVariant>, Error> {
     let mut random = stream(seed, Purpose::Causal, 0);
     let places = autosomal.len();
-    let nearest = |targets| nearest_common(targets, autosomal, genotypes, design.causal_maf);
-    let rows = match design.causal {
-        Causal::Even(count) => {
+    let per_locus = design.linked.map_or(1, |linked| linked.per_locus);
+    let count = design.causal.count() / per_locus;
+    let nearest = |targets| nearest_loci(targets, autosomal, genotypes, variants, design);
+    let members = match design.causal {
+        Causal::Even(_) => {
             nearest((0..count).map(|rank| (2 * rank + 1) * places / (2 * count)).collect())?
         }
-        Causal::Random(count) => {
+        Causal::Random(_) => {
             nearest((0..count).map(|_| random.random_range(0..places.max(1))).collect())?
         }
-        Causal::Named(ref names) => named(names, variants)?,
+        Causal::Named(ref names) => {
+            named(names, variants)?.into_iter().map(|row| Member { row, sign: 1. }).collect()
+        }
     };
-    let with_effect = |(rank, row): (usize, u32)| {
+    let mut locus_sign = 1.;
+    let with_effect = |(rank, Member { row, sign }): (usize, Member)| {
         let counts = counts(genotypes, row)?;
         require(!counts.is_constant(), || {
             format!(
@@ -53,45 +61,71 @@ pub fn choose(
                 (design.causal_variance(*z, genotypes.samples()) / allele_variance).sqrt()
             }
         };
-        Ok(CausalVariant {
-            row,
-            counts,
-            beta: if design.fixed_signs || random.random() { size } else { -size },
-        })
+        if rank.is_multiple_of(per_locus) {
+            locus_sign = if design.fixed_signs || random.random() { 1. } else { -1. };
+        }
+        Ok(CausalVariant { row, counts, beta: locus_sign * sign * size })
     };
-    rows.into_iter().enumerate().map(with_effect).collect()
+    members.into_iter().enumerate().map(with_effect).collect()
 }
 
 fn counts(genotypes: &Genotypes, row: u32) -> Result<Counts, Error> {
     Ok(genotypes.block(&[row])?.counts()[0])
 }
 
-/// For each target place in `rows`, the next free variant that is common enough; in genome order.
-fn nearest_common(
+/// For each target place in `rows`, the next free locus that suits the design; in genome order.
+fn nearest_loci(
     targets: Vec<usize>,
     rows: &[u32],
     genotypes: &Genotypes,
-    maf: f64,
-) -> Result<Vec<u32>, Error> {
+    variants: &Variants,
+    design: &TraitDesign,
+) -> Result<Vec<Member>, Error> {
     let (wanted, mut chosen) = (targets.len(), BTreeMap::new());
-    let mut seen = vec![false; rows.len()];
+    let (least, most) = (design.causal_maf, design.causal_max_maf);
+    let suits = |counts: Counts| {
+        !counts.is_constant() && (least..=most).contains(&counts.minor_frequency())
+    };
+    let (mut seen, mut taken) = (vec![false; rows.len()], HashSet::new());
     'targets: for target in targets {
         for place in (target..rows.len()).chain(0..target) {
-            if !std::mem::replace(&mut seen[place], true) {
-                let counts = counts(genotypes, rows[place])?;
-                if !counts.is_constant() && counts.minor_frequency() >= maf {
-                    chosen.insert(place, rows[place]);
-                    continue 'targets;
+            let first = rows[place];
+            if std::mem::replace(&mut seen[place], true)
+                || taken.contains(&first)
+                || !suits(counts(genotypes, first)?)
+            {
+                continue;
+            }
+            let locus = match design.linked {
+                None => Some(vec![Member { row: first, sign: 1. }]),
+                Some(linked) => {
+                    let chromosome = |row: u32| variants.get(row as usize).chromosome;
+                    let is_free =
+                        |row: &u32| chromosome(*row) == chromosome(first) && !taken.contains(row);
+                    let near: Vec<_> =
+                        rows[place..].iter().copied().take(REACH).filter(is_free).collect();
+                    linked.locus(&near, &genotypes.block(&near)?, suits)
                 }
+            };
+            if let Some(locus) = locus {
+                taken.extend(locus.iter().map(|member| member.row));
+                chosen.insert(place, locus);
+                continue 'targets;
             }
         }
-        return Err(Error::Design(format!(
-            "{wanted} causal variants are asked for, but only {} autosomal variants have a minor allele frequency of \
-             {maf} or more; lower --causal or --causal-maf",
-            chosen.len()
-        )));
+        let found = chosen.len();
+        return Err(Error::Design(match design.linked {
+            None => format!(
+                "{wanted} causal variants are asked for, but only {found} autosomal variants have a minor allele \
+                 frequency from {least} to {most}; lower --causal or --causal-maf"
+            ),
+            Some(_) => format!(
+                "{wanted} loci are asked for, but only {found} have enough variants between --min-r2 and --max-r2; \
+                 widen those, or lower --causal or --per-locus"
+            ),
+        }));
     }
-    Ok(chosen.into_values().collect())
+    Ok(chosen.into_values().flatten().collect())
 }
 
 fn named(names: &[String], variants: &Variants) -> Result<Vec<u32>, Error> {

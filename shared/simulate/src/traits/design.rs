@@ -14,6 +14,9 @@ pub struct TraitDesign {
     pub causal: Causal,
     /// The least minor allele frequency of a causal variant that is not named.
     pub causal_maf: f64,
+    /// And the greatest.
+    pub causal_max_maf: f64,
+    pub linked: Option<Linked>,
     pub effects: Effects,
     /// Whether effects keep their signs, which are otherwise random.
     pub fixed_signs: bool,
@@ -28,6 +31,18 @@ pub struct TraitDesign {
     pub sex_effect: f64,
     /// How much the last population's environment adds to the first's.
     pub population_effect: f64,
+}
+
+/// Causal variants that come in loci.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Linked {
+    pub per_locus: usize,
+    /// The least r² between a locus's first variant and each of its others.
+    pub min_r2: f64,
+    /// The greatest between any two of them.
+    pub max_r2: f64,
+    /// Whether every second variant works against the first, on the haplotypes that they share.
+    pub opposed: bool,
 }
 
 /// Which variants are causal.
@@ -79,6 +94,8 @@ impl TraitDesign {
             family,
             causal: Causal::Even(causal),
             causal_maf: 0.05,
+            causal_max_maf: 0.5,
+            linked: None,
             effects: Effects::Strength(Self::STRENGTH),
             fixed_signs: false,
             level: Level::Mean(mean),
@@ -100,6 +117,15 @@ impl TraitDesign {
             )
         })?;
         within("--causal-maf", self.causal_maf, 0.0..=0.5)?;
+        within("--causal-max-maf", self.causal_max_maf, self.causal_maf..=0.5)?;
+        if let Some(Linked { per_locus, min_r2, max_r2, .. }) = self.linked {
+            within("--per-locus", per_locus, 2..=10)?;
+            within("--min-r2", min_r2, 0.0..=1.)?;
+            within("--max-r2", max_r2, min_r2..=1.)?;
+            require(causal.is_multiple_of(per_locus), || {
+                format!("{causal} causal variants do not make whole loci of {per_locus}")
+            })?;
+        }
         let effect = |flag, value| within(flag, value, -LARGEST_EFFECT..=LARGEST_EFFECT);
         match &self.effects {
             Effects::Strength(z) => within("--strength", *z, 0.0..=1000.)?,

@@ -6,6 +6,7 @@
 
 mod causal;
 mod design;
+mod linked;
 mod outcome;
 mod polygenic;
 
@@ -14,16 +15,15 @@ use std::{
     path::Path,
 };
 
-use fineloci_genotypes::Source;
-use fineloci_tables::{PersonId, PlinkPaths, Table, TextFile, Variant, Variants};
+use fineloci_tables::{PersonId, PlinkPaths, Variant, Variants};
 use rand::RngExt;
 use serde::Serialize;
 
-pub use design::{Causal, Effects, Level, TraitDesign};
+pub use design::{Causal, Effects, Level, Linked, TraitDesign};
 
 use self::causal::CausalVariant;
 use crate::{
-    Error,
+    Error, Fileset,
     output::Output,
     random::{Purpose, Random, normal, stream},
 };
@@ -74,12 +74,8 @@ pub fn write_trait(
     folder: &Path,
 ) -> Result<TraitSummary, Error> {
     let Subjects { paths, autosomes, populations } = subjects;
-    let people = Table::from_fam(&TextFile::read(&paths.fam)?)?;
-    let variants = Variants::from_bim(&TextFile::read(&paths.bim)?, *autosomes)?;
+    let Fileset { people, variants, genotypes, autosomal } = Fileset::open(paths, *autosomes)?;
     design.check(variants.len())?;
-    let genotypes = Source::whole(&paths.bed, people.len(), variants.len()).open(&paths.bed)?;
-    let mut autosomal = variants.genome_order();
-    autosomal.retain(|&row| variants.get(row as usize).chromosome.is_autosome());
 
     let causal = causal::choose(design, seed, &genotypes, &variants, &autosomal)?;
     let (mut genetic, mut centred) = (vec![0.; people.len()], vec![0.; people.len()]);

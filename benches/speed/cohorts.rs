@@ -8,7 +8,7 @@ use std::{
 
 use clap::ValueEnum;
 
-use crate::{Result, report::column, session::Session};
+use crate::{Result, common::column, session::Session};
 
 /// Holds the arguments that a folder was made with.
 const STAMP: &str = "arguments.txt";

@@ -1,20 +1,26 @@
 //! Times fineloci beside its peers: `cargo bench --bench speed -- --help`. Needs Linux, for `/proc`.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod cases;
 mod cluster;
 mod cohorts;
-mod measure;
 mod peers;
 mod report;
 mod session;
 
-use std::{error::Error, num::NonZero, path::PathBuf, process::ExitCode};
+use std::{num::NonZero, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, builder::PossibleValue, builder::PossibleValuesParser};
 
-use crate::{cases::Case, cohorts::Size, peers::Peer, session::Session};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::{
+    cases::Case,
+    cohorts::Size,
+    common::{Result, measure},
+    peers::Peer,
+    session::Session,
+};
 
 /// Every group of cases.
 fn all_cases() -> impl Iterator<Item = &'static Case> {
@@ -60,17 +66,7 @@ struct Options {
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    // `cargo test --all-targets` starts benchmarks too, without the flag.
-    if !options.bench {
-        return ExitCode::SUCCESS;
-    }
-    match run(options) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    common::start(options.bench, || run(options))
 }
 
 /// A case that fails does not lose the others.

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt::Write, fs, path::Path};
 
 use serde_json::Value;
 
-use crate::{Result, cohorts::Cohort, measure::Usage, session::Session};
+use crate::{Result, cohorts::Cohort, common::column, measure::Usage, session::Session};
 
 impl Session {
     pub fn show(&self, label: &str, Usage { wall_seconds, cpu_seconds, peak_bytes }: Usage) {
@@ -64,12 +64,4 @@ pub fn details(folder: &Path, usage: Usage, cohort: Option<&Cohort>) -> Result<S
         )?;
     }
     Ok(text)
-}
-
-/// One column of a tab-separated table.
-pub fn column(path: &Path, name: &str) -> Result<Vec<String>> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_path(path)?;
-    let index = reader.headers()?.iter().position(|heading| heading == name);
-    let index = index.ok_or_else(|| format!("{} has no column {name}", path.display()))?;
-    reader.records().map(|record| Ok(record?[index].to_owned())).collect()
 }

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::Result;
+use super::Result;
 
 const POLL: Duration = Duration::from_millis(5);
 /// Linux reports CPU time in these units, whatever its own clock.

@@ -1,0 +1,86 @@
+//! What fineloci owes with its default settings.
+
+use std::fmt;
+
+use crate::score::{
+    ANY_SIGNAL, CONFIDENT, COVERAGE, Estimate, F1, FALSE_SHARE, FDR, Measure, STRONG_FOUND, Score,
+};
+
+#[derive(Clone, Copy)]
+pub enum Limit {
+    AtLeast(f64),
+    AtMost(f64),
+    Above(f64),
+}
+
+pub struct Verdict {
+    pub what: String,
+    pub estimate: Estimate,
+    pub limit: Limit,
+}
+
+type Bound = (Measure, Limit);
+
+pub const STUDY_1: [Bound; 2] = [(F1, Limit::AtLeast(0.55)), (FDR, Limit::AtMost(0.18))];
+pub const CAUSAL: [Bound; 4] = [
+    (COVERAGE, Limit::AtLeast(0.93)),
+    (FALSE_SHARE, Limit::AtMost(0.05)),
+    (CONFIDENT, Limit::AtLeast(0.9)),
+    (STRONG_FOUND, Limit::AtLeast(0.9)),
+];
+pub const NULL: [Bound; 1] = [(ANY_SIGNAL, Limit::AtMost(0.05))];
+
+pub fn judge(bounds: &[Bound], scores: &[Score]) -> Vec<Verdict> {
+    let verdict = |&(measure, limit): &Bound| Verdict {
+        what: measure.name.into(),
+        estimate: measure.over(scores),
+        limit,
+    };
+    bounds.iter().map(verdict).collect()
+}
+
+/// Ours less theirs, on the traits that both have had.
+pub fn difference(measure: Measure, ours: &[Score], theirs: &[Score]) -> Estimate {
+    let ours = &ours[..theirs.len()];
+    let [ours, theirs] = [ours, theirs].map(|scores| {
+        let parts = || scores.iter().map(measure.parts);
+        let (value, weight) = (
+            measure.over(scores).value,
+            parts().map(|part| part.1).sum::<f64>() / scores.len() as f64,
+        );
+        // Each trait's linearised share of the ratio.
+        parts().map(|(top, bottom)| value + (top - value * bottom) / weight).collect::<Vec<_>>()
+    });
+    Estimate::ratio(ours.iter().zip(&theirs).map(|(ours, theirs)| (ours - theirs, 1.)))
+}
+
+/// Whether ours falls short by no more than two standard errors of the paired difference.
+pub fn no_worse(measure: Measure, rival: &str, ours: &[Score], theirs: &[Score]) -> Verdict {
+    let estimate = difference(measure, ours, theirs);
+    Verdict {
+        what: format!("{} less {rival}", measure.name),
+        estimate,
+        limit: Limit::AtLeast(-2. * estimate.error),
+    }
+}
+
+impl Verdict {
+    /// A bound with nothing to count is not met.
+    pub fn is_met(&self) -> bool {
+        match self.limit {
+            Limit::AtLeast(least) => self.estimate.value >= least,
+            Limit::AtMost(most) => self.estimate.value <= most,
+            Limit::Above(floor) => self.estimate.value > floor,
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::AtLeast(least) => write!(out, "≥ {least:.3}"),
+            Self::AtMost(most) => write!(out, "≤ {most:.3}"),
+            Self::Above(floor) => write!(out, "> {floor:.3}"),
+        }
+    }
+}

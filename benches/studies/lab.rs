@@ -1,0 +1,190 @@
+//! Makes cohorts and traits, keeps them between runs, and runs fineloci on them.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use fineloci_simulate::Fileset;
+use fineloci_tables::PlinkPaths;
+use flate2::read::GzDecoder;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    common::{Result, column, measure::Process, numbers},
+    designs::{Cohort, Design, Source},
+    score::{Answer, Signal},
+};
+
+/// Makes every cohort and trait, whichever binary is studied.
+const SIMULATOR: &str = env!("CARGO_BIN_EXE_fineloci");
+/// Holds what a folder was made with.
+const STAMP: &str = "arguments.txt";
+
+pub struct Lab {
+    pub cache: PathBuf,
+    /// The folder of GEMMA's examples.
+    pub examples: PathBuf,
+    pub binary: PathBuf,
+    pub threads: usize,
+    pub seed: u64,
+    /// Whether result folders stay beside their traits.
+    pub keep: bool,
+}
+
+/// One trait, and the genotypes that it is on.
+pub struct Replicate {
+    pub folder: PathBuf,
+    pub bfile: PathBuf,
+    pub files: Fileset,
+    pub is_count: bool,
+    pub summary: Value,
+}
+
+impl Replicate {
+    pub fn traits(&self) -> PathBuf {
+        self.folder.join("traits.tsv")
+    }
+
+    /// Works something out once for this trait.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let path = self.folder.join(name);
+        if let Some(value) =
+            fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok())
+        {
+            return Ok(value);
+        }
+        let value = work()?;
+        fs::write(path, serde_json::to_vec_pretty(&value)?)?;
+        Ok(value)
+    }
+}
+
+/// Makes `folder` anew, unless it was made whole with the same `stamp`.
+pub fn cached(folder: &Path, stamp: &str, make: impl FnOnce() -> Result<()>) -> Result<()> {
+    if fs::read_to_string(folder.join(STAMP)).ok().as_deref() != Some(stamp) {
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        fs::create_dir_all(folder)?;
+        make()?;
+        fs::write(folder.join(STAMP), stamp)?;
+    }
+    Ok(())
+}
+
+fn summary(folder: &Path) -> Result<Value> {
+    Ok(serde_json::from_slice(&fs::read(folder.join("summary.json"))?)?)
+}
+
+impl Lab {
+    /// Runs a program on arguments that are split at spaces and on flags with paths; gives its CPU seconds.
+    pub fn execute(
+        &self,
+        program: impl AsRef<Path>,
+        arguments: &str,
+        paths: &[(&str, &Path)],
+    ) -> Result<f64> {
+        let (mut command, threads) = (Command::new(program.as_ref()), self.threads.to_string());
+        command
+            .args(arguments.split_whitespace())
+            .envs([("FINELOCI_THREADS", &threads), ("OPENBLAS_NUM_THREADS", &threads)]);
+        for (flag, path) in paths {
+            command.args(flag.split_whitespace()).arg(path);
+        }
+        let log = tempfile::NamedTempFile::new()?;
+        Ok(Process::start(&mut command, log.path())?.finish()?.cpu_seconds)
+    }
+
+    fn example(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.cache.join("cohorts").join(name);
+        cached(&folder, name, || {
+            for ending in ["bed", "bim", "fam"] {
+                let path = self.examples.join(format!("{name}.{ending}.gz"));
+                let packed = File::open(&path).map_err(|error| {
+                    format!("cannot read {}: {error}; install gemma-doc", path.display())
+                })?;
+                io::copy(
+                    &mut GzDecoder::new(packed),
+                    &mut File::create(folder.join("cohort").with_extension(ending))?,
+                )?;
+            }
+            Ok(())
+        })?;
+        Ok(folder.join("cohort"))
+    }
+
+    /// Simulates genotypes and a trait on them.
+    fn simulate(&self, cohort: Cohort, arguments: &str, folder: &Path) -> Result<PathBuf> {
+        let arguments = format!("simulate {} {arguments}", cohort.arguments);
+        cached(folder, &arguments, || {
+            let donors =
+                matches!(cohort.source, Source::Mosaic).then(|| self.example("HLC")).transpose()?;
+            let mut paths = vec![("--out", folder)];
+            paths.extend(donors.as_deref().map(|donors| ("--mosaic-of", donors)));
+            self.execute(SIMULATOR, &arguments, &paths).map(drop)
+        })?;
+        Ok(folder.join("cohort"))
+    }
+
+    pub fn replicate(&self, design: &Design, number: usize) -> Result<Replicate> {
+        let Design { name, cohort, .. } = *design;
+        let folder = self.cache.join(format!("seed-{}/{name}/{number}", self.seed));
+        let seed = xxh3_64(format!("{} {name} {number}", self.seed).as_bytes());
+        let arguments = format!("{} --seed {seed}", design.arguments);
+        // Only genotypes that are simulated with the trait have known populations.
+        let bfile = if arguments.contains("--population-effect") {
+            self.simulate(cohort, &arguments, &folder)?
+        } else {
+            let bfile = match cohort.source {
+                Source::Mice => self.example("mouse_hs1940")?,
+                _ => self.simulate(
+                    cohort,
+                    "--causal 0",
+                    &self.cache.join("cohorts").join(cohort.name),
+                )?,
+            };
+            cached(&folder, &format!("{} {arguments}", cohort.arguments), || {
+                let paths = [("--bfile", &*bfile), ("--out", &folder)];
+                self.execute(SIMULATOR, &format!("simulate {arguments}"), &paths).map(drop)
+            })?;
+            bfile
+        };
+        let (files, summary) = (Fileset::open(&PlinkPaths::new(&bfile), None)?, summary(&folder)?);
+        let is_count = summary["settings"]["trait"]["family"] == "count";
+        Ok(Replicate { folder, bfile, files, is_count, summary })
+    }
+
+    pub fn fine_map(&self, design: &Design, replicate: &Replicate, rule: &str) -> Result<Answer> {
+        let out = replicate.folder.join(rule);
+        let arguments = format!(
+            "run --pheno-name trait --covar-name age,sex --overwrite --selection {rule} --family {} {}",
+            if replicate.is_count { "count" } else { "binary" },
+            design.analysis
+        );
+        let paths =
+            [("--bfile", &*replicate.bfile), ("--pheno", &replicate.traits()), ("--out", &out)];
+        let cpu_seconds = self.execute(&self.binary, &arguments, &paths)?;
+        let leads = column(&out.join("signals.tsv"), "variant")?;
+        let mut signals: Vec<_> =
+            leads.into_iter().map(|lead| Signal { lead, set: Vec::new() }).collect();
+        let sets = out.join("credible_sets.tsv");
+        let members = column(&sets, "variant")?.into_iter().zip(numbers(&sets, "pip")?);
+        for (signal, member) in numbers(&sets, "signal")?.into_iter().zip(members) {
+            signals[signal as usize - 1].set.push(member);
+        }
+        let converged = summary(&out)?["converged"] == true;
+        if !self.keep {
+            fs::remove_dir_all(out)?;
+        }
+        Ok(Answer { signals, converged, cpu_seconds })
+    }
+}

@@ -1,0 +1,145 @@
+//! Simulation studies of fineloci's answers: `cargo bench --bench studies -- --help`.
+//! docs/validation.md defines the measures. Needs Linux, for `/proc`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod bounds;
+mod competitor;
+mod designs;
+mod glm;
+mod lab;
+mod relatedness;
+mod score;
+mod tables;
+mod truth;
+
+use std::{num::NonZero, path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+
+use crate::{common::Result, designs::Design, lab::Lab, score::Score, truth::Truth};
+
+/// Fine-maps simulated traits, and scores the answers against the truth
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench studies --", after_help = format!("Designs: {}", names()))]
+struct Options {
+    /// Designs, or the starts of their names [default: all]
+    designs: Vec<String>,
+    /// Traits in each design [default: the design's own]
+    #[arg(long, value_name = "N")]
+    replicates: Option<NonZero<usize>>,
+    /// Give the competitor this many of each compared design's traits; 0 skips it [default: the design's own]
+    #[arg(long, value_name = "N")]
+    compared: Option<usize>,
+    /// Skip `--selection published`
+    #[arg(long)]
+    no_published: bool,
+    /// Seed of the traits and their causal variants
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Study this binary, instead of the one that cargo built
+    #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_fineloci"), hide_default_value = true)]
+    binary: PathBuf,
+    /// Keep each result folder beside its trait, and list what the default rule got wrong
+    #[arg(long)]
+    keep: bool,
+    /// Folder that keeps cohorts, traits and the competitor's answers between runs
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/studies"))]
+    cache: PathBuf,
+    /// Folder of GEMMA's gzipped example data
+    #[arg(long, value_name = "DIR", default_value = "/usr/share/doc/gemma/example")]
+    examples: PathBuf,
+    /// Threads for every program
+    #[arg(long, value_name = "N", default_value = "1")]
+    threads: NonZero<usize>,
+    /// Cargo passes this to every benchmark.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// Each method's scores on a design's traits, in order.
+#[derive(Default)]
+struct Study {
+    name: &'static str,
+    calibrated: Vec<Score>,
+    published: Vec<Score>,
+    /// For each window.
+    competitor: [Vec<Score>; 2],
+}
+
+fn names() -> String {
+    designs::all().iter().map(|design| design.name).collect::<Vec<_>>().join(", ")
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    common::start(options.bench, || run(&options))
+}
+
+/// A design that fails does not lose the others.
+fn run(options: &Options) -> Result<()> {
+    let mut designs = designs::all();
+    let starts = |design: &Design, name: &String| design.name.starts_with(name);
+    if let Some(name) =
+        options.designs.iter().find(|name| !designs.iter().any(|design| starts(design, name)))
+    {
+        return Err(format!("no design starts with {name}; there are {}", names()).into());
+    }
+    designs.retain(|design| {
+        options.designs.is_empty() || options.designs.iter().any(|name| starts(design, name))
+    });
+    let lab = Lab {
+        cache: options.cache.clone(),
+        examples: options.examples.clone(),
+        binary: options.binary.clone(),
+        threads: options.threads.get(),
+        seed: options.seed,
+        keep: options.keep,
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(lab.threads).build_global()?;
+    let (mut studies, mut failed) = (Vec::new(), Vec::new());
+    for design in &designs {
+        eprintln!("{}", design.name);
+        match study(&lab, design, options) {
+            Ok(study) => studies.push(study),
+            Err(error) => {
+                eprintln!("  failed: {error}");
+                failed.push(design.name);
+            }
+        }
+    }
+    println!("Seed {}. Each figure is followed by its standard error.", options.seed);
+    tables::print(&studies);
+    if failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("these designs failed: {}", failed.join(", ")).into())
+    }
+}
+
+fn study(lab: &Lab, design: &Design, options: &Options) -> Result<Study> {
+    let mut study = Study { name: design.name, ..Study::default() };
+    let compared = options.compared.filter(|_| design.compared > 0).unwrap_or(design.compared);
+    for number in 1..=options.replicates.map_or(design.replicates, NonZero::get) {
+        let replicate = lab.replicate(design, number)?;
+        let truth = Truth::of(&replicate)?;
+        let rule = |rule| Score::new(&lab.fine_map(design, &replicate, rule)?, &truth);
+        let score = rule("calibrated")?;
+        for fault in score.faults.iter().filter(|_| options.keep) {
+            eprintln!("  {}: {fault}", replicate.folder.display());
+        }
+        study.calibrated.push(score);
+        if design.both_rules && !options.no_published {
+            study.published.push(rule("published")?);
+        }
+        if number <= compared {
+            for (scores, answer) in
+                study.competitor.iter_mut().zip(lab.compete(&replicate, &truth)?)
+            {
+                scores.push(Score::new(&answer, &truth)?);
+            }
+        }
+    }
+    Ok(study)
+}

@@ -1,0 +1,143 @@
+//! Small, seeded versions of the studies in docs/validation.md, scored by the same code and held to the same bounds.
+// The benchmark uses the rest of its modules.
+#![allow(dead_code)]
+
+#[path = "../../benches/studies/bounds.rs"]
+mod bounds;
+#[path = "../../benches/common/mod.rs"]
+mod common;
+#[path = "../../benches/studies/designs.rs"]
+mod designs;
+#[path = "../../benches/studies/glm.rs"]
+mod glm;
+#[path = "../../benches/studies/lab.rs"]
+mod lab;
+#[path = "../../benches/studies/relatedness.rs"]
+mod relatedness;
+#[path = "../../benches/studies/score.rs"]
+mod score;
+#[path = "../../benches/studies/truth.rs"]
+mod truth;
+
+mod scoring;
+
+use tempfile::TempDir;
+
+use crate::{
+    bounds::{CAUSAL, NULL, STUDY_1, Verdict, judge, no_worse},
+    designs::{Cohort, Design, RARE_VARIANTS, Source, repeated},
+    lab::Lab,
+    score::{F1, Score},
+    truth::Truth,
+};
+
+const ARRAY: Cohort = Cohort {
+    name: "array",
+    source: Source::Coalescent,
+    arguments: "--samples 2772 --variants 4000 --genome-mb 60 --families 100 --populations 3 --fst 0.02",
+};
+const SEQUENCED: Cohort = Cohort {
+    name: "sequenced",
+    source: Source::Coalescent,
+    arguments: "--samples 6000 --variants 3000 --genome-mb 40 --spectrum sequence --maf 0.002",
+};
+
+fn lab(cache: &TempDir) -> Lab {
+    Lab {
+        cache: cache.path().into(),
+        examples: Default::default(),
+        binary: env!("CARGO_BIN_EXE_fineloci").into(),
+        threads: 1,
+        seed: 1,
+        keep: false,
+    }
+}
+
+fn scores(designs: &[Design], rule: &str) -> Vec<Score> {
+    let cache = TempDir::new().unwrap();
+    let (lab, mut scores) = (lab(&cache), Vec::new());
+    for design in designs {
+        for number in 1..=design.replicates {
+            let replicate = lab.replicate(design, number).unwrap();
+            let answer = lab.fine_map(design, &replicate, rule).unwrap();
+            scores.push(Score::new(&answer, &Truth::of(&replicate).unwrap()).unwrap());
+        }
+    }
+    scores
+}
+
+#[track_caller]
+fn assert_met(verdicts: Vec<Verdict>, scores: &[Score]) {
+    let faults: Vec<_> = scores.iter().map(|score| &score.faults).collect();
+    for verdict in verdicts {
+        let Verdict { what, estimate, limit } = &verdict;
+        assert!(verdict.is_met(), "{what} is {estimate}, not {limit}; by trait: {faults:#?}");
+    }
+}
+
+#[track_caller]
+fn assert_calibrated(designs: &[Design]) {
+    let scores = scores(designs, "calibrated");
+    assert_met(judge(&CAUSAL, &scores), &scores);
+}
+
+#[test]
+fn the_first_study_meets_its_bounds() {
+    let design = |(name, effects)| {
+        Design::new(name, ARRAY, 1, &format!("{} --fixed-signs", repeated(effects, 5)))
+    };
+    let designs =
+        [("a", "1.2,0.3x3"), ("b", "1.6,0.4x3"), ("c", "2,0.5x3"), ("d", "2.4,0.6x3")].map(design);
+    let (ours, published) = (scores(&designs, "calibrated"), scores(&designs, "published"));
+    assert_met(judge(&[&STUDY_1[..], &CAUSAL].concat(), &ours), &ours);
+    assert_met(vec![no_worse(F1, "published", &ours, &published)], &ours);
+}
+
+#[test]
+fn linked_variants_are_told_apart() {
+    assert_calibrated(&[
+        Design::new("same", ARRAY, 3, "--per-locus 2 --effects 0.6x10"),
+        Design::new("opposed", ARRAY, 3, "--per-locus 2 --opposed --effects 1x10"),
+    ]);
+}
+
+#[test]
+fn sparse_and_overdispersed_counts_are_calibrated() {
+    assert_calibrated(&[
+        Design::new("sparse", ARRAY, 3, "--family count --mean-count 0.1 --causal 6"),
+        Design::new(
+            "wide",
+            ARRAY,
+            3,
+            "--family count --mean-count 5 --overdispersion 3 --causal 6",
+        ),
+    ]);
+}
+
+#[test]
+fn rare_variants_are_found_among_few_cases() {
+    let arguments =
+        "--prevalence 0.01 --causal-maf 0.004 --causal-max-maf 0.01 --fixed-signs --effects 3.5x3";
+    assert_calibrated(&[Design::new("rare", SEQUENCED, 4, arguments).analysed(RARE_VARIANTS)]);
+}
+
+#[test]
+fn stratification_gives_no_false_loci() {
+    assert_calibrated(&[Design::new(
+        "strata",
+        ARRAY,
+        4,
+        "--population-effect 2 --causal 6 --strength 12",
+    )]);
+}
+
+#[test]
+fn traits_with_no_causal_variant_give_no_signal() {
+    let designs = [
+        Design::new("binary", ARRAY, 7, "--causal 0"),
+        Design::new("count", ARRAY, 6, "--causal 0 --family count"),
+        Design::new("rare", SEQUENCED, 7, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
+    ];
+    let scores = scores(&designs, "calibrated");
+    assert_met(judge(&NULL, &scores), &scores);
+}

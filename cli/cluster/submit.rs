@@ -126,7 +126,7 @@ fn below_root(path: &Path, root: &Path) -> Result<PathBuf, Failure> {
 }
 
 fn default_name(request: &Request) -> String {
-    let analysis = format!("{:?}", request.analysis).to_lowercase();
+    let analysis = request.analysis.name();
     let cohort = request.inputs.genotypes.bed.file_stem().unwrap_or_default().to_string_lossy();
     let phenotype =
         request.inputs.phenotype.as_ref().and_then(|phenotype| phenotype.name.as_deref());

@@ -21,16 +21,34 @@ pub enum Analysis {
 }
 
 impl Analysis {
+    /// Its subcommand.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Scan => "scan",
+            Self::Grm => "grm",
+        }
+    }
+
     /// The files that it writes.
     pub fn files(self) -> &'static [&'static str] {
         match self {
-            Self::Run => {
-                &["summary.json", "signals.tsv", "credible_sets.tsv", "scan.tsv.gz", "weights.tsv"]
-            }
-            Self::Scan => &["summary.json", "scan.tsv.gz"],
-            Self::Grm => {
-                &["summary.json", "kinship.grm.bin", "kinship.grm.N.bin", "kinship.grm.id"]
-            }
+            Self::Run => &[
+                "summary.json",
+                "signals.tsv",
+                "credible_sets.tsv",
+                "scan.tsv.gz",
+                "weights.tsv",
+                "report.html",
+            ],
+            Self::Scan => &["summary.json", "scan.tsv.gz", "report.html"],
+            Self::Grm => &[
+                "summary.json",
+                "kinship.grm.bin",
+                "kinship.grm.N.bin",
+                "kinship.grm.id",
+                "report.html",
+            ],
         }
     }
 }

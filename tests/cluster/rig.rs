@@ -26,10 +26,15 @@ static USUAL: LazyLock<(Files, Files)> = LazyLock::new(|| {
     (tables(&sandbox, "sim"), tables(&sandbox, "alone"))
 });
 
-/// Every file of a result but the summary, which holds timings.
+/// Every file of a result but the summary, which holds timings, and the report's closing command,
+/// which holds paths.
 pub fn tables(sandbox: &Sandbox, folder: &str) -> Files {
     let names = sandbox.list(folder).into_iter().filter(|name| name != "summary.json");
-    names.map(|name| (name.clone(), sandbox.bytes(&format!("{folder}/{name}")))).collect()
+    let content = |name: &str| match format!("{folder}/{name}") {
+        path if name == "report.html" => sandbox.text(&path).split("<pre>").next().unwrap().into(),
+        path => sandbox.bytes(&path),
+    };
+    names.map(|name| (name.clone(), content(&name))).collect()
 }
 
 pub fn copy_cohort(sandbox: &Sandbox, folder: &str) {

@@ -83,7 +83,10 @@ fn a_result_is_replaced_only_on_request_and_never_if_it_is_an_input() {
     );
     assert_has(&sandbox.refused(&format!("scan {COHORT} --out sim --overwrite")), &["is an input"]);
     sandbox.ok(&format!("{scan} --overwrite"));
-    assert_eq!(listing(&sandbox.path("results")), ["notes.txt", "scan.tsv.gz", "summary.json"]);
+    assert_eq!(
+        listing(&sandbox.path("results")),
+        ["notes.txt", "report.html", "scan.tsv.gz", "summary.json"]
+    );
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The files of a request, and what to take from them.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use fineloci_stats::Family;
 use fineloci_tables::{GctaPaths, PlinkPaths, TextFile};
@@ -23,6 +26,8 @@ pub struct Inputs {
     pub exclude: Vec<TextFile>,
     /// `--chr`: names, and ranges such as `1-5`.
     pub chromosomes: Vec<String>,
+    /// What the user called each path that has been rewritten.
+    pub given_paths: BTreeMap<PathBuf, PathBuf>,
 }
 
 /// The trait and what else describes each person.
@@ -56,6 +61,7 @@ impl Inputs {
             extract: Vec::new(),
             exclude: Vec::new(),
             chromosomes: Vec::new(),
+            given_paths: BTreeMap::new(),
         }
     }
 
@@ -69,7 +75,9 @@ impl Inputs {
         let matrices =
             self.kinship_matrices.iter_mut().flat_map(|set| [&mut set.matrix, &mut set.ids]);
         for path in genotypes.chain(matrices) {
-            *path = map(path)?;
+            let given = path.clone();
+            *path = map(&given)?;
+            self.given_paths.insert(path.clone(), given);
         }
         Ok(())
     }
@@ -90,7 +98,8 @@ impl Inputs {
     pub fn describe(&self) -> Map<String, Value> {
         let names = |files: &[TextFile]| files.iter().map(|file| file.name.clone()).collect();
         let name = |file: &Option<TextFile>| json!(file.as_ref().map(|file| &file.name));
-        let path = |path: &Path| json!(path.to_string_lossy());
+        let path =
+            |path: &PathBuf| json!(self.given_paths.get(path).unwrap_or(path).to_string_lossy());
         let mut settings = vec![
             ("bfile", path(&self.genotypes.bed)),
             ("chr_set", json!(self.autosomes)),

@@ -12,10 +12,17 @@ use std::path::Path;
 use fineloci_genotypes::Imputation;
 use fineloci_tasks::Phase;
 
-pub use self::{fine_map::Outcome, screen::Scan, signals::Signal};
+#[cfg(test)]
+pub use self::select::Choice;
+pub use self::{
+    fine_map::{Iteration, Outcome},
+    screen::Scan,
+    signals::{Member, Signal},
+};
 use crate::{
     Context, Error, Refusal,
     cohort::Cohort,
+    report::Report,
     request::{Analysis, Request},
     results::{self, Summary},
     study::{self, Materials, Route, Study},
@@ -32,10 +39,11 @@ pub fn analyse(request: &Request, context: &Context, folder: &Path) -> Result<()
     let work = &Work::new(context);
     let cohort = load(request, context)?;
     let mut summary = Summary::new(request, &cohort);
-    match request.analysis {
+    let report = match request.analysis {
         Analysis::Grm => kinship(work, request, &cohort, &mut summary, folder)?,
         Analysis::Scan | Analysis::Run => associate(work, request, cohort, &mut summary, folder)?,
-    }
+    };
+    report.write(request, &summary, folder)?;
     summary.write(work, folder)
 }
 
@@ -57,7 +65,7 @@ fn kinship(
     cohort: &Cohort,
     summary: &mut Summary,
     folder: &Path,
-) -> Result<(), Error> {
+) -> Result<Report, Error> {
     let (genome, variants) =
         study::read_variants(work, request, &cohort.genotypes, cohort.kinship_genotypes.as_ref())?;
     genome.check_filters(work)?;
@@ -67,7 +75,8 @@ fn kinship(
     work.begin(Phase::Write, "writing the kinship");
     let path = folder.join("kinship");
     fineloci_tables::write_gcta(&path, &cohort.samples, matrix.view(), variants.rows.len())
-        .map_err(|source| Error::Write { path, source })
+        .map_err(|source| Error::Write { path, source })?;
+    Ok(Report::of_kinship(&matrix))
 }
 
 fn associate(
@@ -76,7 +85,7 @@ fn associate(
     cohort: Cohort,
     summary: &mut Summary,
     folder: &Path,
-) -> Result<(), Error> {
+) -> Result<Report, Error> {
     let materials = Materials {
         samples: &cohort.samples,
         genotypes: &cohort.genotypes,
@@ -89,12 +98,15 @@ fn associate(
     let scan =
         work.step("first screen", || Scan::new(&study::Baseline::new(&study, &null, &[])?))?;
     summary.add_scan(&study, &null, &scan);
+    let (mut iterations, mut signals) = (Vec::new(), Vec::new());
     if request.analysis == Analysis::Run {
         let outcome = fine_map::run(&study, &null, &scan)?;
-        let signals = signals::describe(&study, &outcome, &scan)?;
+        signals = signals::describe(&study, &outcome, &scan)?;
         summary.add_outcome(&study, &outcome, &signals);
         results::write_signals(&study, &signals, folder)?;
+        iterations = outcome.iterations;
     }
     work.begin(Phase::Write, "writing the results");
-    results::write_scan(&study.genome, &scan, folder)
+    results::write_scan(&study.genome, &scan, folder)?;
+    Ok(Report::of_association(&study.genome, &scan.z, &iterations, &signals))
 }

@@ -7,7 +7,7 @@ use super::sites::Sites;
 pub const COLUMNS: usize = 500;
 
 pub struct Axis<'a> {
-    sites: &'a dyn Sites,
+    pub sites: &'a dyn Sites,
     pub stretches: Vec<Stretch<'a>>,
 }
 
@@ -32,8 +32,8 @@ pub fn partition(mut range: Range<usize>, is_before: impl Fn(usize) -> bool) -> 
 
 impl<'a> Axis<'a> {
     pub fn new(sites: &'a dyn Sites) -> Self {
-        let stretch = |(name, variants): (&'a str, Range<usize>)| {
-            let last = variants.end - 1;
+        let stretch = |variants: Range<usize>| {
+            let (name, last) = (sites.site(variants.start).chromosome.name(), variants.end - 1);
             let known = partition(variants.start..last, |variant| sites.position(variant) == 0);
             let positions = sites.position(known)..sites.position(last);
             Stretch { name, variants, span: 0.0..0.0, positions }

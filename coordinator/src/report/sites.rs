@@ -2,22 +2,34 @@
 
 use std::ops::Range;
 
+use fineloci_genotypes::Counts;
+use fineloci_tables::Variant;
+
 use crate::study::Genome;
 
 /// Variants in the genome's order.
 pub trait Sites {
+    fn site(&self, variant: usize) -> Variant<'_>;
+    fn calls(&self, variant: usize) -> Counts;
+    /// Each chromosome's variants.
+    fn runs(&self) -> Vec<Range<usize>>;
+
     /// 0 when unknown.
-    fn position(&self, variant: usize) -> u32;
-    /// Each chromosome's name and variants.
-    fn runs(&self) -> Vec<(&str, Range<usize>)>;
+    fn position(&self, variant: usize) -> u32 {
+        self.site(variant).position
+    }
 }
 
 impl Sites for Genome<'_> {
-    fn position(&self, variant: usize) -> u32 {
-        self.variant(variant).position
+    fn site(&self, variant: usize) -> Variant<'_> {
+        self.variant(variant)
     }
 
-    fn runs(&self) -> Vec<(&str, Range<usize>)> {
-        self.chromosomes().map(|(chromosome, run)| (chromosome.name(), run)).collect()
+    fn calls(&self, variant: usize) -> Counts {
+        self.counts[variant]
+    }
+
+    fn runs(&self) -> Vec<Range<usize>> {
+        self.chromosomes().map(|(_, run)| run).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! A Manhattan plot as the cells that hold a variant, so that its size does not grow with the genome.
 
+use std::ops::Range;
+
 use fineloci_stats::empirical_bayes::Mixture;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,18 @@ impl Skyline {
                 .fold(0, |cells, &z| cells | 1 << (row(z) + 0.5) as u32)
         };
         Self(axis.columns().map(|variants| cells(&z[variants])).collect())
+    }
+
+    /// Each unbroken run of filled rows, with its column.
+    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, Range<i32>)> {
+        self.0.iter().copied().enumerate().flat_map(|(column, mut cells)| {
+            std::iter::from_fn(move || {
+                let start = cells.trailing_zeros();
+                let end = start + cells.checked_shr(start)?.trailing_ones();
+                cells &= u128::MAX.unbounded_shl(end);
+                Some((column, start as i32..end as i32))
+            })
+        })
     }
 
     /// Each variant's posterior in a screen.

@@ -10,7 +10,7 @@ use std::{fs, path::Path};
 pub use self::{scan::write_scan, signals::write_signals, summary::Summary};
 use crate::Error;
 
-fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
+pub fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
     let path = folder.join(name);
     fs::write(&path, bytes).map_err(|source| Error::Write { path, source })
 }

@@ -121,10 +121,16 @@ impl Summary {
         }));
     }
 
+    /// All that does not depend on the machine.
+    pub fn fields(&self) -> Map<String, Value> {
+        let mut fields = self.fields.clone();
+        fields.insert("settings".to_owned(), self.settings.clone());
+        fields
+    }
+
     pub fn write(mut self, work: &Work, folder: &Path) -> Result<(), Error> {
-        self.add(
-            json!({ "settings": self.settings, "kernels": fineloci_simd::Isa::active().name() }),
-        );
+        self.fields = self.fields();
+        self.add(json!({ "kernels": fineloci_simd::Isa::active().name() }));
         self.add(json!(work.timings()));
         write_file(folder, "summary.json", format!("{:#}\n", Value::Object(self.fields)).as_bytes())
     }

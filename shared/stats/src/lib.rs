@@ -8,6 +8,7 @@ pub mod credible;
 pub mod empirical_bayes;
 mod family;
 pub mod glmm;
+pub mod hardy_weinberg;
 pub mod normal;
 pub mod prior;
 pub mod saddlepoint;

@@ -1,0 +1,5 @@
+//! `report.html`, and cross-validation.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod page;

@@ -36,6 +36,23 @@ fn after_kill_9_the_job_resumes_and_its_client_and_workers_return() {
 }
 
 #[test]
+fn a_job_whose_files_changed_while_it_was_interrupted_starts_over() {
+    let mut cluster = Cluster::start("");
+    let variants = cluster.sandbox.text("sim/cohort.bim");
+    let reversed: String = variants.lines().rev().map(|line| format!("{line}\n")).collect();
+    cluster.sandbox.write("sim/cohort.bim", reversed);
+    let mut client = cluster.follow("out");
+    Mock::join(&cluster.access("worker.toml")).work_until(|lease| lease.phase == "screen");
+    cluster.coordinator.kill();
+
+    cluster.sandbox.write("sim/cohort.bim", variants);
+    cluster.restart();
+    let _worker = cluster.worker("");
+    assert!(client.exits_with(0).contains("so it starts over"));
+    cluster.assert_usual_tables("out");
+}
+
+#[test]
 fn sigterm_stops_it_cleanly_and_results_last_until_they_are_removed() {
     let mut cluster = Cluster::start("");
     let mut worker = cluster.worker("");

@@ -43,7 +43,7 @@ impl From<Error> for Failure {
 /// Finds bad input before a request is queued, where it might wait for hours.
 pub fn check(queue: &Queue, request: &[u8]) -> Result<(), Failure> {
     let unqueued = Job::new(Default::default());
-    with_context(queue, &unqueued, None, request, crate::check)
+    with_context(queue, &unqueued, None, request, |request, context| crate::check(request, context))
 }
 
 pub fn start(queue: Arc<Queue>, job: Arc<Job>) {
@@ -68,6 +68,7 @@ fn run(queue: &Queue, job: &Job) -> Result<(), Failure> {
     let folder = queue.state.start_result(job.id)?;
     let steps = SavedSteps::open(&queue.state.checkpoints(job.id))?;
     with_context(queue, job, Some(&steps), &request, |request, context| {
+        steps.drop_if_stale(&mut request.inputs, context)?;
         crate::analyse(request, context, &folder)
     })?;
     Ok(queue.state.sync_result(job.id)?)
@@ -78,7 +79,7 @@ fn with_context(
     job: &Job,
     steps: Option<&SavedSteps>,
     request: &[u8],
-    recipe: impl FnOnce(&Request, &Context) -> Result<(), Error>,
+    recipe: impl FnOnce(&mut Request, &Context) -> Result<(), Error>,
 ) -> Result<(), Failure> {
     let context = Context {
         executor: &Workers::new(&queue.hub, job),
@@ -87,6 +88,6 @@ fn with_context(
         root: &queue.root,
         memory: queue.memory,
     };
-    let outcome = catch_panic(|| recipe(&wire::decode(request)?, &context));
+    let outcome = catch_panic(|| recipe(&mut wire::decode(request)?, &context));
     Ok(outcome.map_err(|cause| format!("the analysis crashed: {cause}"))??)
 }

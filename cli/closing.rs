@@ -20,6 +20,11 @@ const COLUMNS: [(&str, &str, Option<usize>); 10] = [
     ("set_size", "set size", None),
 ];
 
+const SCORING_BY_POSITION: &str = r#"note: some leads had a missing or repeated ID, which plink2 would skip. Score by position:
+  awk 'NR > 1 { print $4 ":" $5 ":" $6 ":" $2, $2, $3 }' weights.tsv > by_position.txt
+  plink2 --bfile TARGET --output-chr 26 --set-all-var-ids '@:#:$r:$a' --score by_position.txt
+"#;
+
 /// Prints the signals in `folder`, if its analysis looks for any, and what to know about the fit.
 pub fn print(folder: &Path) -> Result<(), Failure> {
     let unreadable = |error: &dyn std::error::Error| {
@@ -38,6 +43,9 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
     }
     if summary["firth"] == true {
         text += "note: the fit used Firth's penalty to keep its coefficients finite\n";
+    }
+    if summary["renamed_leads"].as_u64().is_some_and(|count| count > 0) {
+        text += SCORING_BY_POSITION;
     }
     output::print(&format!("{text}Results are in {}\n", folder.display()))
 }

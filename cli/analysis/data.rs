@@ -130,7 +130,7 @@ pub struct KinshipArgs {
     #[arg(long, value_name = "PREFIX")]
     grm: Vec<PathBuf>,
     /// Make the kinship from these genotypes, not from --bfile
-    #[arg(long, value_name = "PREFIX")]
+    #[arg(long, value_name = "PREFIX", conflicts_with = "grm")]
     kinship_bfile: Option<PathBuf>,
 }
 

@@ -108,6 +108,9 @@ impl Summary {
     }
 
     pub fn add_outcome(&mut self, study: &Study, outcome: &Outcome, signals: &[Signal]) {
+        let genome = &study.genome;
+        let is_renamed =
+            |&&lead: &&usize| genome.files().variants.is_renamed(genome.rows[lead] as usize);
         let iterations = outcome.iterations.iter().map(|iteration| {
             let model: Vec<_> = iteration.choice.model.iter().map(|&variant| study.genome.variant(variant).id).collect();
             json!({ "pi0": iteration.mixture.pi0, "g": iteration.mixture.effect.g, "candidates": iteration.choice.searched.len(), "model": model })
@@ -118,6 +121,7 @@ impl Summary {
             "firth": outcome.fit.firth,
             "final_model": describe(study, &outcome.fit),
             "signals": signals.len(),
+            "renamed_leads": outcome.model.iter().filter(is_renamed).count(),
         }));
     }
 

@@ -109,6 +109,11 @@ impl Variants {
         self.genome
     }
 
+    /// Whether this variant's ID is not the file's own.
+    pub fn is_renamed(&self, row: usize) -> bool {
+        self.line(row).split_ascii_whitespace().nth(3).is_some()
+    }
+
     /// How many IDs are not the file's own.
     pub fn renamed(&self) -> usize {
         self.renamed

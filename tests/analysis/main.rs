@@ -1,0 +1,10 @@
+//! `run`, `scan` and `grm` end to end: their answers, and what must not change them.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod accuracy;
+mod answers;
+mod edit;
+mod invariance;
+mod safeguards;

@@ -1,0 +1,93 @@
+//! Signals that a plain screen and search would miss or mangle.
+
+use crate::{
+    common::{COHORT, Sandbox},
+    edit::Cohort,
+};
+
+/// Changes a cohort that has no causal variant, runs it, and returns it.
+fn run_edited(samples: usize, more: &str, edit: impl Fn(&mut Cohort)) -> (Sandbox, Cohort) {
+    let sandbox = Sandbox::simulated(&format!(
+        "--samples {samples} --variants 2000 --causal 0 --maf 0.2 {more}"
+    ));
+    let mut cohort = Cohort::read(&sandbox);
+    edit(&mut cohort);
+    cohort.write(&sandbox);
+    sandbox.ok(&format!("run {COHORT} --maf 0 --out out"));
+    (sandbox, cohort)
+}
+
+/// A variant carried by the first few cases and controls.
+fn carried_by(cohort: &Cohort, cases: usize, controls: usize) -> Vec<Option<u8>> {
+    let mut left = [controls, cases];
+    let carries = |person| {
+        let left = &mut left[usize::from(cohort.is_case(person))];
+        Some(u8::from(left.checked_sub(1).map(|fewer| *left = fewer).is_some()))
+    };
+    (0..cohort.fam.len()).map(carries).collect()
+}
+
+#[test]
+fn a_large_effect_of_an_uncommon_variant_stays_in() {
+    for controls in [1, 0] {
+        let (sandbox, cohort) =
+            run_edited(800, "", |cohort| cohort.calls[700] = carried_by(cohort, 40, controls));
+        let (signals, summary) =
+            (sandbox.table("out/signals.tsv"), sandbox.json("out/summary.json"));
+        assert_eq!(signals.column("variant"), [&cohort.bim[700][1]]);
+        assert!(
+            signals.numbers("probability")[0] > 0.99 && signals.numbers("beta")[0] < 6.0,
+            "{signals:?}"
+        );
+        assert!(summary["converged"] == true && summary["firth"] == (controls == 0));
+    }
+}
+
+#[test]
+fn two_rare_cases_among_five_carriers_are_no_signal() {
+    let (sandbox, _) = run_edited(2000, "--prevalence 0.01", |cohort| {
+        cohort.calls[700] = carried_by(cohort, 2, 3)
+    });
+    let scan = sandbox.table("out/scan.tsv.gz");
+    assert!(scan.numbers("score")[700] / scan.numbers("variance")[700].sqrt() > 5.5);
+    assert!(scan.numbers("z")[700] < 4.0 && sandbox.table("out/signals.tsv").rows.is_empty());
+}
+
+#[test]
+fn a_pair_that_masks_itself_is_found() {
+    let (sandbox, cohort) = run_edited(1500, "", |cohort| {
+        // Two copies of a variant that has no effect, but for some of its heterozygotes.
+        let mut seen = [0, 0];
+        for person in 0..1500 {
+            let is_case = cohort.is_case(person);
+            let place = seen[usize::from(is_case)];
+            seen[usize::from(is_case)] += 1;
+            let mut calls = [[0, 1, 2, 1][place % 4]; 2];
+            if place < 120 && place % 2 == 1 {
+                let which = place / 2 % 2;
+                calls[which] = if is_case == (which == 0) { 2 } else { 0 };
+            }
+            (cohort.calls[700][person], cohort.calls[701][person]) =
+                (Some(calls[0]), Some(calls[1]));
+        }
+    });
+    assert!(sandbox.table("out/scan.tsv.gz").numbers("z")[700..702].iter().all(|z| z.abs() < 3.0));
+    assert_eq!(
+        sandbox.table("out/signals.tsv").column("variant"),
+        [&cohort.bim[700][1], &cohort.bim[701][1]]
+    );
+}
+
+#[test]
+fn identical_variants_share_one_signal_equally() {
+    let (sandbox, cohort) = run_edited(800, "", |cohort| {
+        cohort.calls[700] = carried_by(cohort, 180, 70);
+        cohort.calls[703] = cohort.calls[700].clone();
+        cohort.calls[1900] =
+            cohort.calls[700].iter().map(|call| call.map(|alleles| 2 - alleles)).collect();
+    });
+    assert_eq!(sandbox.table("out/signals.tsv").column("variant"), [&cohort.bim[700][1]]);
+    let set = sandbox.table("out/credible_sets.tsv");
+    assert_eq!(set.column("variant"), [700, 703, 1900].map(|variant| &cohort.bim[variant][1]));
+    assert!(set.numbers("pip").iter().all(|pip| (pip - 1.0 / 3.0).abs() < 1e-3));
+}

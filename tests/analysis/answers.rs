@@ -2,7 +2,7 @@
 
 use crate::{
     common::{COHORT, Sandbox},
-    edit::{Cohort, centred, largest_gap},
+    edit::{Cohort, centred, largest_gap, sure_signals},
 };
 
 #[test]
@@ -13,9 +13,8 @@ fn finds_the_causal_variants_and_their_effects() {
     let shown = sandbox.ok(&format!("run {COHORT} --out out")).stdout;
     let (signals, sets) =
         (sandbox.table("out/signals.tsv"), sandbox.table("out/credible_sets.tsv"));
-    let sure: Vec<_> =
-        (0..signals.rows.len()).filter(|&row| signals.numbers("probability")[row] > 0.9).collect();
-    assert_eq!(sure.len(), 4);
+    let sure = sure_signals(&sandbox);
+    assert_eq!(sure.rows.len(), 4);
     assert!(
         sandbox
             .table("sim/truth.tsv")
@@ -24,8 +23,7 @@ fn finds_the_causal_variants_and_their_effects() {
             .all(|causal| sets.column("variant").contains(causal))
     );
     assert!(signals.column("variant").iter().all(|lead| shown.contains(lead)));
-    for row in sure {
-        let (beta, error) = (signals.numbers("beta")[row], signals.numbers("standard_error")[row]);
+    for (beta, error) in sure.numbers("beta").into_iter().zip(sure.numbers("standard_error")) {
         assert!((beta - 0.9).abs() < 3.0 * error && error < 0.12, "{beta} {error}");
     }
     assert!(sets.numbers("pip").iter().sum::<f64>() >= 4.0 * 0.95);

@@ -1,6 +1,6 @@
 //! A simulated cohort in memory, to change and write back.
 
-use crate::common::Sandbox;
+use crate::common::{Sandbox, Table};
 
 #[derive(Clone)]
 pub struct Cohort {
@@ -63,4 +63,12 @@ pub fn centred(calls: &[Option<u8>]) -> (Vec<f64>, f64) {
 pub fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| (a / b - 1.0).abs()).fold(0.0, f64::max)
+}
+
+/// The signals in `out` whose probability is over 0.9. Others may be chance, as they say themselves.
+pub fn sure_signals(sandbox: &Sandbox) -> Table {
+    let mut signals = sandbox.table("out/signals.tsv");
+    let mut probabilities = signals.numbers("probability").into_iter();
+    signals.rows.retain(|_| probabilities.next() > Some(0.9));
+    signals
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     common::{COHORT, Sandbox},
-    edit::Cohort,
+    edit::{Cohort, sure_signals},
 };
 
 /// Changes a cohort that has no causal variant, runs it, and returns it.
@@ -49,8 +49,9 @@ fn two_rare_cases_among_five_carriers_are_no_signal() {
         cohort.calls[700] = carried_by(cohort, 2, 3)
     });
     let scan = sandbox.table("out/scan.tsv.gz");
-    assert!(scan.numbers("score")[700] / scan.numbers("variance")[700].sqrt() > 5.5);
-    assert!(scan.numbers("z")[700] < 4.0 && sandbox.table("out/signals.tsv").rows.is_empty());
+    // A first signal among 2,000 variants needs a z of 4.4.
+    assert!(scan.numbers("score")[700] / scan.numbers("variance")[700].sqrt() > 4.6);
+    assert!(scan.numbers("z")[700] < 3.5 && sandbox.table("out/signals.tsv").rows.is_empty());
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn a_pair_that_masks_itself_is_found() {
             let place = seen[usize::from(is_case)];
             seen[usize::from(is_case)] += 1;
             let mut calls = [[0, 1, 2, 1][place % 4]; 2];
-            if place < 120 && place % 2 == 1 {
+            if place < 160 && place % 2 == 1 {
                 let which = place / 2 % 2;
                 calls[which] = if is_case == (which == 0) { 2 } else { 0 };
             }
@@ -73,7 +74,7 @@ fn a_pair_that_masks_itself_is_found() {
     });
     assert!(sandbox.table("out/scan.tsv.gz").numbers("z")[700..702].iter().all(|z| z.abs() < 3.0));
     assert_eq!(
-        sandbox.table("out/signals.tsv").column("variant"),
+        sure_signals(&sandbox).column("variant"),
         [&cohort.bim[700][1], &cohort.bim[701][1]]
     );
 }

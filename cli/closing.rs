@@ -38,6 +38,9 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
     if signals.is_file() {
         text += &signal_table(&fs::read_to_string(signals).map_err(|error| unreadable(&error))?);
     }
+    if let Some(validation) = summary.get("cross_validation") {
+        text += &accuracy(validation);
+    }
     if summary["converged"] == false {
         text += "warning: the fit did not converge, so treat these results with care\n";
     }
@@ -48,6 +51,24 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
         text += SCORING_BY_POSITION;
     }
     output::print(&format!("{text}Results are in {}\n", folder.display()))
+}
+
+fn accuracy(validation: &Value) -> String {
+    let [with, without, difference] =
+        ["with_signals", "covariates_only", "difference"].map(|name| {
+            let part = |part: &str| validation[name][part].as_f64().unwrap_or(f64::NAN);
+            format!("{:.4} (SE {:.4})", part("mean"), part("standard_error"))
+        });
+    let metric = if validation["metric"] == "auc" { "AUC" } else { "Mean squared error" };
+    let warning = match validation["relatives"]["pairs_split"].as_u64() {
+        Some(pairs @ 1..) => format!(
+            "warning: a family too large for one fold was cut, which split {pairs} related pairs\n"
+        ),
+        _ => String::new(),
+    };
+    format!(
+        "{metric} {with} with the signals, {without} with covariates only; difference {difference}\n{warning}"
+    )
 }
 
 fn signal_table(tsv: &str) -> String {

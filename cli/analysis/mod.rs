@@ -3,7 +3,7 @@
 mod data;
 mod method;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, value_parser};
 use fineloci_coordinator::request::{Analysis, Method, Request};
 
 pub use self::data::FamilyName;
@@ -22,6 +22,14 @@ pub enum AnalysisCommand<Place: Args> {
     Run(ModelArgs<Place>),
     /// Test every variant in a mixed model (the first screen of `run` alone)
     Scan(ModelArgs<Place>),
+    /// Measure how well `run`'s signals predict people that it has not seen
+    Cv {
+        /// Number of folds; each is predicted by a whole `run` on the others
+        #[arg(long, value_name = "K", default_value_t = 10, value_parser = value_parser!(u16).range(2..=1000))]
+        folds: u16,
+        #[command(flatten)]
+        args: ModelArgs<Place>,
+    },
     /// Write the kinship matrix, in GCTA's binary format
     Grm(GrmArgs<Place>),
 }
@@ -64,6 +72,7 @@ impl<Place: Args> AnalysisCommand<Place> {
         match self {
             Self::Run(args) => args.into_request(Analysis::Run),
             Self::Scan(args) => args.into_request(Analysis::Scan),
+            Self::Cv { folds, args } => args.into_request(Analysis::Cv { folds: folds.into() }),
             Self::Grm(args) => {
                 let request = Request {
                     analysis: Analysis::Grm,

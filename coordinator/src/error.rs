@@ -45,6 +45,10 @@ pub enum Refusal {
         "the model reached {0} variants, the most that fineloci takes for this many people; `fineloci scan` still gives association tests"
     )]
     TooManySignals(usize),
+    #[error(
+        "too few {lack} for {folds} folds; cross-validation needs at least 2, so lower --folds if you can"
+    )]
+    Folds { folds: usize, lack: &'static str },
     #[error("the request names no trait")]
     NoTrait,
     #[error("the job's genotype or kinship files have changed since it began; submit it again")]

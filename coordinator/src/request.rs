@@ -17,6 +17,7 @@ pub struct Request {
 pub enum Analysis {
     Run,
     Scan,
+    Cv { folds: usize },
     Grm,
 }
 
@@ -26,6 +27,7 @@ impl Analysis {
         match self {
             Self::Run => "run",
             Self::Scan => "scan",
+            Self::Cv { .. } => "cv",
             Self::Grm => "grm",
         }
     }
@@ -42,6 +44,7 @@ impl Analysis {
                 "report.html",
             ],
             Self::Scan => &["summary.json", "scan.tsv.gz", "report.html"],
+            Self::Cv { .. } => &["summary.json", "cv.tsv", "report.html"],
             Self::Grm => &[
                 "summary.json",
                 "kinship.grm.bin",

@@ -37,6 +37,8 @@ struct Clock {
     cpu_in_tasks: f64,
     /// Starts the name of each step.
     prefix: String,
+    /// Goes before the prefix, and before the name of each checkpoint.
+    fold: String,
 }
 
 fn process_cpu_seconds() -> f64 {
@@ -63,6 +65,7 @@ impl<'a> Work<'a> {
             spent: BTreeMap::new(),
             cpu_in_tasks: 0.0,
             prefix: String::new(),
+            fold: String::new(),
         };
         Self { context, clock: Mutex::new(clock) }
     }
@@ -75,6 +78,16 @@ impl<'a> Work<'a> {
     pub fn set_iteration(&self, iteration: Option<usize>) {
         self.clock().prefix =
             iteration.map_or_else(String::new, |number| format!("iteration {number}: "));
+    }
+
+    /// Names the fold, and the number of folds, that later steps belong to, if any.
+    pub fn set_fold(&self, fold: Option<(usize, usize)>) {
+        self.clock().fold =
+            fold.map_or_else(String::new, |(number, count)| format!("fold {number} of {count}: "));
+    }
+
+    fn in_fold(&self, name: &str) -> String {
+        format!("{}{name}", self.clock().fold)
     }
 
     /// Charges what follows to `phase`, without telling the user.
@@ -90,7 +103,7 @@ impl<'a> Work<'a> {
     fn announce(&self, phase: Phase, step: &str, tasks: Option<usize>) {
         self.enter(phase);
         let step = format!("{}{step}", self.clock().prefix);
-        self.context.progress.begin(&step, tasks);
+        self.context.progress.begin(&self.in_fold(&step), tasks);
     }
 
     /// Runs tasks within the current step.
@@ -147,6 +160,7 @@ impl<'a> Work<'a> {
         compute: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
         let Some(checkpoints) = self.context.checkpoints else { return compute() };
+        let name = &self.in_fold(name);
         if let Some(bytes) = checkpoints.load(name)? {
             self.context.progress.note(&format!("resumed from the checkpoint: {name}"));
             return Ok(wire::decode(&bytes)?);

@@ -6,7 +6,7 @@ use crate::{
     common::COHORT,
     mock::Mock,
     process::Process,
-    rig::{ACCESS, COORDINATOR, Cluster},
+    rig::{ACCESS, COORDINATOR, Cluster, tables},
 };
 
 #[test]
@@ -50,6 +50,23 @@ fn a_job_whose_files_changed_while_it_was_interrupted_starts_over() {
     let _worker = cluster.worker("");
     assert!(client.exits_with(0).contains("so it starts over"));
     cluster.assert_usual_tables("out");
+}
+
+#[test]
+fn a_cross_validation_resumes_in_its_second_fold() {
+    let mut cluster = Cluster::start("");
+    cluster.sandbox.ok(&format!("cv {COHORT} --folds 2 --out alone"));
+    let mut client = cluster.spawn(&format!("submit {ACCESS} cv {COHORT} --folds 2 --out out"));
+    let (mut holder, mut has_screened) = (Mock::join(&cluster.access("worker.toml")), false);
+    holder.work_until(|lease| {
+        has_screened |= lease.phase == "screen";
+        has_screened && lease.phase == "count"
+    });
+    cluster.coordinator.kill();
+    cluster.restart();
+    let _worker = cluster.worker("");
+    assert!(client.exits_with(0).contains("checkpoint: fold 1 of 2: iteration 1"));
+    assert!(tables(&cluster.sandbox, "out") == tables(&cluster.sandbox, "alone"));
 }
 
 #[test]

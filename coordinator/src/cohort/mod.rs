@@ -7,6 +7,7 @@ mod files;
 mod inputs;
 mod people;
 mod phenotype;
+mod subset;
 mod tested;
 
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ use self::people::People;
 pub use self::{
     error::InputError,
     inputs::{Inputs, TraitInputs},
+    subset::select,
 };
 use crate::Progress;
 

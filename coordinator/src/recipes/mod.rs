@@ -1,5 +1,6 @@
 //! The analyses.
 
+mod cv;
 mod fine_map;
 mod pool;
 mod safeguards;
@@ -10,11 +11,13 @@ mod signals;
 use std::path::Path;
 
 use fineloci_genotypes::Imputation;
+use fineloci_stats::glmm::Fit;
 use fineloci_tasks::Phase;
 
 #[cfg(test)]
 pub use self::select::Choice;
 pub use self::{
+    cv::{Fold, Validation},
     fine_map::{Iteration, Outcome},
     screen::Scan,
     signals::{Member, Signal},
@@ -41,6 +44,7 @@ pub fn analyse(request: &Request, context: &Context, folder: &Path) -> Result<()
     let mut summary = Summary::new(request, &cohort);
     let report = match request.analysis {
         Analysis::Grm => kinship(work, request, &cohort, &mut summary, folder)?,
+        Analysis::Cv { folds } => validate(work, request, cohort, folds, &mut summary, folder)?,
         Analysis::Scan | Analysis::Run => associate(work, request, cohort, &mut summary, folder)?,
     };
     report.write(request, &summary, folder)?;
@@ -50,10 +54,13 @@ pub fn analyse(request: &Request, context: &Context, folder: &Path) -> Result<()
 fn load(request: &Request, context: &Context) -> Result<Cohort, Error> {
     let cohort = Cohort::load(&request.inputs, context.root, context.memory, context.progress)?;
     let (people, matrices) = (cohort.samples.len(), cohort.kinship_matrices.len());
-    let route = if request.analysis == Analysis::Grm {
-        Route::StoredKinship
-    } else {
-        Route::choose(request, people, matrices > 0)
+    let (route, matrices) = match request.analysis {
+        Analysis::Grm => (Route::StoredKinship, matrices),
+        // A fold trains on fewer people, and on its own copy of each matrix.
+        Analysis::Cv { folds } => {
+            (Route::choose(request, people - people / folds.max(2), matrices > 0), 2 * matrices)
+        }
+        Analysis::Scan | Analysis::Run => (Route::choose(request, people, matrices > 0), matrices),
     };
     route.check_memory(people, cohort.genotypes.variants.len(), matrices.max(1), context.memory)?;
     Ok(cohort)
@@ -79,6 +86,25 @@ fn kinship(
     Ok(Report::of_kinship(&matrix))
 }
 
+fn validate(
+    work: &Work,
+    request: &Request,
+    mut cohort: Cohort,
+    folds: usize,
+    summary: &mut Summary,
+    folder: &Path,
+) -> Result<Report, Error> {
+    let validation = cv::run(work, request, &mut cohort, folds, summary)?;
+    work.begin(Phase::Write, "writing the results");
+    summary.add_validation(&validation);
+    results::write_predictions(&cohort.samples, &validation, folder)?;
+    Ok(Report::of_validation(&validation.folds))
+}
+
+fn first_screen(study: &Study, null: &Fit) -> Result<Scan, Error> {
+    study.work.step("first screen", || Scan::new(&study::Baseline::new(study, null, &[])?))
+}
+
 fn associate(
     work: &Work,
     request: &Request,
@@ -95,8 +121,7 @@ fn associate(
         phenotype: cohort.phenotype.ok_or(Refusal::NoTrait)?,
     };
     let (study, null) = Study::new(work, request, materials)?;
-    let scan =
-        work.step("first screen", || Scan::new(&study::Baseline::new(&study, &null, &[])?))?;
+    let scan = first_screen(&study, &null)?;
     summary.add_scan(&study, &null, &scan);
     let (mut iterations, mut signals) = (Vec::new(), Vec::new());
     if request.analysis == Analysis::Run {

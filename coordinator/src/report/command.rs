@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::request::{Filters, Method, Request};
+use crate::request::{Analysis, Filters, Method, Request};
 
 /// The fields that differ from their defaults.
 fn changed(given: Value, default: Value) -> Map<String, Value> {
@@ -30,6 +30,9 @@ pub fn line(request: &Request) -> String {
     let mut settings = request.inputs.describe();
     settings.extend(changed(json!(request.filters), json!(Filters::default())));
     settings.extend(changed(json!(request.method), json!(Method::default())));
+    if let Analysis::Cv { folds } = request.analysis {
+        settings.insert("folds".to_owned(), folds.into());
+    }
     let mut line = format!("fineloci {}", request.analysis.name());
     let flags = settings.into_iter().flat_map(|(key, value)| flags(&key, value));
     for flag in flags.chain(["--out results".to_owned()]) {

@@ -18,13 +18,14 @@ fn count(number: u64) -> String {
     }
 }
 
-/// Three significant digits. JSON has no infinity, so a number may be absent.
-fn digits(number: Option<f64>) -> String {
+/// Three significant digits, unless told otherwise. JSON has no infinity, so a number may be absent.
+fn digits(number: Option<f64>, digits: Option<i32>) -> String {
+    let decimals = digits.unwrap_or(3) - 1;
     let Some(number) = number.filter(|it| it.is_finite()) else { return "–".to_owned() };
     let text = match libm::log10(number.abs()).floor() as i32 {
         _ if number == 0.0 => "0".to_owned(),
-        power @ -3..=5 => format!("{number:.*}", (2 - power).max(0) as usize),
-        _ => format!("{number:.2e}"),
+        power @ -3..=5 => format!("{number:.*}", (decimals - power).max(0) as usize),
+        _ => format!("{number:.*e}", decimals as usize),
     };
     text.replace('-', "−")
 }
@@ -55,7 +56,7 @@ mod tests {
     fn numbers_are_rounded_at_any_size() {
         assert_eq!([0, 999, 1_002_030].map(count), ["0", "999", "1,002,030"]);
         let numbers = [0.0, -0.012_34, 1234.5, 2e-9, f64::INFINITY].map(Some);
-        assert_eq!(numbers.map(digits), ["0", "−0.0123", "1234", "2.00e−9", "–"]);
+        assert_eq!(numbers.map(|it| digits(it, None)), ["0", "−0.0123", "1234", "2.00e−9", "–"]);
         let strengths = [0.0, 1.301, 7.301, 8.001, 8.01, 900.0];
         let expected = ["1.00", "0.050", "5.0e−8", "1.0e−8", "9.8e−9", "1.0e−900"];
         assert_eq!(strengths.map(p_value), expected);

@@ -5,6 +5,7 @@
 
 mod axis;
 mod command;
+mod folds;
 mod format;
 mod kinship;
 mod locus;
@@ -26,7 +27,7 @@ pub use self::skyline::Skyline;
 use self::{axis::Axis, sites::Sites};
 use crate::{
     Error,
-    recipes::{Iteration, Signal},
+    recipes::{Fold, Iteration, Signal},
     request::Request,
     results::{Summary, write_file},
 };
@@ -43,6 +44,10 @@ pub struct Report(Value);
 impl Report {
     pub fn of_kinship(matrix: &Array2<f32>) -> Self {
         Self(context! { kinship => Serde(kinship::Relatedness::new(matrix)) })
+    }
+
+    pub fn of_validation(all: &[Fold]) -> Self {
+        Self(context! { folds => Serde(folds::plot(all)), chosen => Serde(folds::chosen(all)) })
     }
 
     /// `z` is the first screen's. A scan has no iterations.
@@ -86,6 +91,7 @@ impl Report {
             "parts.html",
             "run.html",
             "scan.html",
+            "cv.html",
             "grm.html",
             "genome.html",
             "model.html"

@@ -79,7 +79,11 @@ impl Scale {
         let decimals = (-libm::log10(step) - 1e-9).ceil().max(0.0) as usize;
         let tick = |index: i64| {
             let value = index as f64 * step;
-            Tick { at: self.pixel(value), text: format!("{value:.decimals$}") }
+            let text = match value < 1e4 {
+                true => format!("{value:.decimals$}"),
+                false => format!("{:e}", value.round()),
+            };
+            Tick { at: self.pixel(value), text }
         };
         ((start / step).ceil() as i64..=(end / step + 1e-9).floor() as i64).map(tick).collect()
     }

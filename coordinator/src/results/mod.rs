@@ -1,5 +1,6 @@
 //! The files of a result folder.
 
+mod cv;
 mod row;
 mod scan;
 mod signals;
@@ -7,7 +8,7 @@ mod summary;
 
 use std::{fs, path::Path};
 
-pub use self::{scan::write_scan, signals::write_signals, summary::Summary};
+pub use self::{cv::write_predictions, scan::write_scan, signals::write_signals, summary::Summary};
 use crate::Error;
 
 pub fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use super::write_file;
 use crate::{
     Error,
     cohort::Cohort,
-    recipes::{Outcome, Scan, Signal},
+    recipes::{Outcome, Scan, Signal, Validation},
     request::Request,
     study::{Genome, Study},
     work::Work,
@@ -51,7 +51,7 @@ impl Summary {
         summary.add(json!({
             "format_version": FORMAT_VERSION,
             "version": env!("CARGO_PKG_VERSION"),
-            "analysis": request.analysis,
+            "analysis": request.analysis.name(),
             "samples": cohort.samples.len(),
             "dropped_samples": object(cohort.dropped_samples.iter().cloned()),
         }));
@@ -123,6 +123,11 @@ impl Summary {
             "signals": signals.len(),
             "renamed_leads": outcome.model.iter().filter(is_renamed).count(),
         }));
+    }
+
+    pub fn add_validation(&mut self, validation: &Validation) {
+        let converged = validation.folds.iter().all(|fold| fold.converged);
+        self.add(json!({ "cross_validation": validation, "converged": converged }));
     }
 
     /// All that does not depend on the machine.

@@ -156,6 +156,17 @@ impl<'a> Genome<'a> {
         Ok(self.genotypes.block(&self.rows_of(variants))?)
     }
 
+    /// The file, open for the same people.
+    pub fn into_genotypes(self) -> Genotypes {
+        self.genotypes
+    }
+
+    /// Drops the rows that the user left out, and checks what is left.
+    pub fn keep_wanted(&mut self, work: &Work, wanted: &[bool]) -> Result<(), Error> {
+        self.retain(|row, _| (!wanted[row as usize]).then_some(NOT_WANTED));
+        self.check_filters(work)
+    }
+
     /// Warns of a filter that dropped most variants, and refuses a file with none left.
     pub fn check_filters(&self, work: &Work) -> Result<(), Error> {
         let total = self.files.variants.len();
@@ -190,4 +201,4 @@ impl<'a> Genome<'a> {
 }
 
 /// The reason given for variants that the user left out.
-pub const NOT_WANTED: &str = "--chr, --extract or --exclude";
+const NOT_WANTED: &str = "--chr, --extract or --exclude";

@@ -101,32 +101,60 @@ impl<'a> KinshipVariants<'a> {
         blocks
     }
 
-    /// K itself. With exact imputation it is good to single precision.
-    pub fn matrix(&self, work: &Work, imputation: Imputation) -> Result<Array2<f32>, Error> {
+    /// At most `most` of them, and none that is rare if there are enough others. Strangers who share
+    /// a few rare alleles look related.
+    pub fn common(self, most: usize) -> Self {
+        const COMMON: f64 = 0.05;
+        const ENOUGH: usize = 1000;
+        let mut places: Vec<_> = (0..self.rows.len()).collect();
+        let is_common = |place: &usize| self.counts[*place].minor_frequency() >= COMMON;
+        if places.iter().copied().filter(is_common).count() >= ENOUGH {
+            places.retain(is_common);
+        }
+        let (rows, counts) =
+            spread(&places, most).map(|it| (self.rows[it], self.counts[it])).unzip();
+        Self { rows, counts, ..self }
+    }
+
+    /// K before it is centred, a strip at a time from the last: `visit` is given a strip's first
+    /// person, and its people against themselves and all later ones.
+    pub fn strips(
+        &self,
+        work: &Work,
+        step: &str,
+        imputation: Imputation,
+        mut visit: impl FnMut(usize, ArrayView2<f32>),
+    ) -> Result<(), Error> {
         /// Strips gathered at once, so that answers never take as much room as the matrix.
         const GATHERED: usize = 32;
         let people = self.files.sample_rows.len();
+        let room = work.context.memory as usize / 4 / (STRIP * people * size_of::<f32>());
         let panel = self.broadcast(self.blocks_by_weight(), imputation);
-        let mut matrix = Array2::zeros((people, people));
         let strips: Vec<_> = (0..people.div_ceil(STRIP)).collect();
-        for strips in strips.chunks(GATHERED) {
-            let parts = work.pass(
-                Phase::Kinship,
-                "building the kinship",
-                &[&panel],
-                strips.iter().map(|&strip| KinshipStrip { strip }),
-            )?;
-            for (strip, part) in strips.iter().zip(parts) {
-                let (first, width) = (strip * STRIP, part.nrows());
-                matrix.slice_mut(s![first..first + width, first..]).assign(&part);
-                matrix
-                    .slice_mut(s![first + width.., first..first + width])
-                    .assign(&part.slice(s![.., width..]).t());
-                for (a, b) in (0..width).flat_map(|a| (0..a).map(move |b| (a, b))) {
-                    matrix[(first + a, first + b)] = part[(b, a)];
-                }
+        for strips in strips.chunks(room.clamp(1, GATHERED)).rev() {
+            let tasks = strips.iter().map(|&strip| KinshipStrip { strip });
+            let parts = work.pass(Phase::Kinship, step, &[&panel], tasks)?;
+            for (strip, part) in strips.iter().zip(parts).rev() {
+                visit(strip * STRIP, part.view());
             }
         }
+        Ok(())
+    }
+
+    /// K itself. With exact imputation it is good to single precision.
+    pub fn matrix(&self, work: &Work, imputation: Imputation) -> Result<Array2<f32>, Error> {
+        let people = self.files.sample_rows.len();
+        let mut matrix = Array2::zeros((people, people));
+        self.strips(work, "building the kinship", imputation, |first, part| {
+            let width = part.nrows();
+            matrix.slice_mut(s![first..first + width, first..]).assign(&part);
+            matrix
+                .slice_mut(s![first + width.., first..first + width])
+                .assign(&part.slice(s![.., width..]).t());
+            for (a, b) in (0..width).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                matrix[(first + a, first + b)] = part[(b, a)];
+            }
+        })?;
         let means = matrix.map_axis(Axis(1), |row| {
             row.iter().map(|&value| f64::from(value)).sum::<f64>() / people as f64
         });

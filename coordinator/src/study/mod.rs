@@ -18,14 +18,14 @@ use fineloci_tasks::{Broadcast, Phase};
 use ndarray::{Array2, Axis, concatenate};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use self::covariates::Covariates;
 pub use self::{
     audit::Audit,
     baseline::{Baseline, Precision},
     genome::Genome,
-    kinship::KinshipVariants,
+    kinship::{KinshipVariants, PanelOperator},
     route::Route,
 };
-use self::{covariates::Covariates, kinship::PanelOperator};
 use crate::{
     Error, Refusal,
     cohort::{FileSet, Phenotype},
@@ -83,6 +83,14 @@ pub fn read_variants<'a>(
     Ok((genome, kinship_variants))
 }
 
+/// Random numbers that follow each person's ID.
+pub fn keys(samples: &[(String, String)], seed: u64) -> Vec<u64> {
+    let key = |(family, person): &(String, String)| {
+        xxh3_64_with_seed(format!("{family}\t{person}").as_bytes(), seed)
+    };
+    samples.iter().map(key).collect()
+}
+
 impl<'a> Study<'a> {
     /// Prepares the study, and fits its null model.
     pub fn new(
@@ -94,17 +102,13 @@ impl<'a> Study<'a> {
             materials;
         let (people, method) = (samples.len(), &request.method);
         let route = Route::choose(request, people, !matrices.is_empty());
-        let key = |(family, person): &(String, String)| {
-            xxh3_64_with_seed(format!("{family}\t{person}").as_bytes(), method.seed)
-        };
-        let keys: Vec<_> = samples.iter().map(key).collect();
+        let keys = keys(samples, method.seed);
         let mut effects = given_matrices(work, matrices, &keys)?;
 
         let (mut genome, kinship_variants) =
             read_variants(work, request, genotypes, kinship_genotypes)?;
         let (prior_variants, is_one_chromosome) = (genome.len(), genome.chromosomes().count() == 1);
-        genome.retain(|row, _| (!wanted[row as usize]).then_some(genome::NOT_WANTED));
-        genome.check_filters(work)?;
+        genome.keep_wanted(work, wanted)?;
         if is_one_chromosome && effects.is_empty() && kinship_genotypes.is_none() {
             work.context.progress.warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
         }

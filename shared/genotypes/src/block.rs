@@ -83,6 +83,13 @@ impl Block {
         }
     }
 
+    /// Each person's count of a variant's effect allele, if it was called.
+    pub fn calls(&self, variant: usize) -> impl Iterator<Item = Option<u8>> {
+        let row = self.row(variant);
+        let code = move |person: usize| usize::from(row[person / 4] >> (2 * (person % 4)) & 3);
+        (0..self.samples).map(move |person| [Some(2), None, Some(1), Some(0)][code(person)])
+    }
+
     /// Every variant expanded, one a row.
     pub fn expanded(&self) -> Array2<f64> {
         let mut values = vec![0.0; self.len() * self.samples];

@@ -3,6 +3,7 @@
 //! Matrices hold one vector a row: a design with k columns is `k x n` here. Transcendental
 //! functions come from libm, whose bits do not depend on the processor.
 
+pub mod accuracy;
 pub mod calibration;
 pub mod credible;
 pub mod empirical_bayes;

@@ -3,7 +3,10 @@
 use fineloci_linalg::{eigen, norm, product_f32};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use super::{FitError, sketch::signs};
+use super::{
+    FitError,
+    sketch::{Sketch, signs},
+};
 
 /// A covariance that is never formed.
 pub trait Operator: Sync {
@@ -48,12 +51,17 @@ impl Effect<'_> {
         })
     }
 
-    pub(super) fn diagonal(&self, people: usize) -> Result<Array1<f64>, FitError> {
+    pub fn diagonal(&self, people: usize) -> Result<Array1<f64>, FitError> {
         match self {
             Self::Identity | Self::Groups(_) => Ok(Array1::ones(people)),
             Self::Matrix(matrix) => Ok(matrix.diag().mapv(f64::from)),
             Self::Operator(operator) => operator.diagonal(),
         }
+    }
+
+    /// Rows F, by falling length, whose `F'F` is what K's top eigenpairs hold beyond the rest.
+    pub fn leading_factor(&self, keys: &[u64], rank: usize) -> Result<Array2<f64>, FitError> {
+        Ok(Sketch::new(self, keys, rank)?.factor)
     }
 
     /// K, in double precision.

@@ -1,0 +1,51 @@
+//! Predicts everyone's trait from a fit to some of them.
+//!
+//! `eta = offset + X_c b_c + X_S b_S`: a stranger's random effects are unknown. They still raise the
+//! mean of a count, by a factor that is estimated as `sum y / sum exp(eta)` over the people fitted.
+//! `exp(sum kappa / 2)` would carry over the bias that quasi-likelihood leaves in kappa.
+
+use fineloci_genotypes::Genotypes;
+use fineloci_stats::{Family, glmm::Fit};
+use ndarray::{Array1, ArrayView1};
+
+use crate::{Error, cohort::Phenotype, study::Study};
+
+/// The whole cohort, and the places in it of the study's people.
+pub struct Predictor<'a> {
+    pub study: &'a Study<'a>,
+    pub phenotype: &'a Phenotype,
+    pub genotypes: &'a Genotypes,
+    pub training: &'a [usize],
+}
+
+impl Predictor<'_> {
+    /// Probabilities or mean counts, from a fit of the covariates and these variants.
+    pub fn means(&self, fit: &Fit, variants: &[usize]) -> Result<Vec<f64>, Error> {
+        let Self { study, phenotype, genotypes, training } = self;
+        let coefficients = study.covariates.coefficients(&fit.coefficients);
+        let mut eta = Array1::from(phenotype.offset.clone()) + coefficients[0].1;
+        // The study's covariates are some of the cohort's, in the same order.
+        let mut columns = phenotype.covariates.iter();
+        for &(name, slope) in &coefficients[1..] {
+            if let Some((_, column)) = columns.find(|column| column.0 == name) {
+                eta.scaled_add(slope, &ArrayView1::from(column));
+            }
+        }
+
+        let block = genotypes.block(&study.genome.rows_of(variants))?;
+        let effects = &fit.coefficients[coefficients.len()..];
+        for (place, (&variant, &effect)) in variants.iter().zip(effects).enumerate() {
+            let mean = study.genome.counts[variant].mean();
+            eta.iter_mut().zip(block.calls(place)).for_each(|(eta, call)| {
+                *eta += call.map_or(0.0, |call| effect * (f64::from(call) - mean));
+            });
+        }
+
+        let mut means = eta.mapv(|eta| phenotype.family.mean(eta));
+        if phenotype.family == Family::Count {
+            let seen: f64 = training.iter().map(|&person| phenotype.values[person]).sum();
+            means *= seen / training.iter().map(|&person| means[person]).sum::<f64>();
+        }
+        Ok(means.to_vec())
+    }
+}

@@ -80,6 +80,7 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
     });
     let report = Report::of_association(&sites, &z, &vec![iteration; 20], &signals);
     let page = report.render("fineloci run", summary.as_object().unwrap()).unwrap();
+    assert_eq!(page.matches("href=\"#signal-500\"").count(), 2);
     assert_eq!(page.matches("<article").count(), SIGNALS + 20);
     assert!(page.len() < 5_000_000, "{} bytes", page.len());
 }

@@ -115,6 +115,8 @@ fn announce(work: &Work, grouping: &Grouping, people: usize) {
             "relatives connect {largest_family} of the {people} people, too many for one fold; the closest \
              stay together, but {pairs_split} of {related_pairs} related pairs are split, which flatters the predictions"
         ));
+    } else if *families == 0 {
+        progress.note("no relatives found");
     } else {
         progress.note(&format!(
             "{families} families, of up to {largest_family} people, each stay in one fold"

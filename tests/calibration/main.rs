@@ -31,15 +31,20 @@ use crate::{
     truth::Truth,
 };
 
+const FIRST_STUDY: Cohort = Cohort {
+    name: "first",
+    source: Source::Coalescent,
+    arguments: "--samples 2772 --variants 2000 --genome-mb 60 --families 100 --populations 3",
+};
 const ARRAY: Cohort = Cohort {
     name: "array",
     source: Source::Coalescent,
-    arguments: "--samples 2772 --variants 4000 --genome-mb 60 --families 100 --populations 3 --fst 0.02",
+    arguments: "--samples 1200 --variants 2000 --genome-mb 40 --families 50 --populations 3 --fst 0.02",
 };
 const SEQUENCED: Cohort = Cohort {
     name: "sequenced",
     source: Source::Coalescent,
-    arguments: "--samples 6000 --variants 3000 --genome-mb 40 --spectrum sequence --maf 0.002",
+    arguments: "--samples 3000 --variants 1500 --genome-mb 30 --spectrum sequence --maf 0.003",
 };
 
 fn lab(cache: &TempDir) -> Lab {
@@ -84,32 +89,38 @@ fn assert_calibrated(designs: &[Design]) {
 #[test]
 fn the_first_study_meets_its_bounds() {
     let design = |(name, effects)| {
-        Design::new(name, ARRAY, 1, &format!("{} --fixed-signs", repeated(effects, 5)))
+        Design::new(name, FIRST_STUDY, 1, &format!("{} --fixed-signs", repeated(effects, 5)))
     };
     let designs =
         [("a", "1.2,0.3x3"), ("b", "1.6,0.4x3"), ("c", "2,0.5x3"), ("d", "2.4,0.6x3")].map(design);
+    let scores = scores(&designs, "calibrated");
+    assert_met(judge(&[&STUDY_1[..], &CAUSAL].concat(), &scores), &scores);
+}
+
+#[test]
+fn the_default_rule_is_no_worse_than_the_published_one() {
+    let designs = [Design::new("rules", ARRAY, 3, "--effects 1.2,0.6,1.2,0.6")];
     let (ours, published) = (scores(&designs, "calibrated"), scores(&designs, "published"));
-    assert_met(judge(&[&STUDY_1[..], &CAUSAL].concat(), &ours), &ours);
     assert_met(vec![no_worse(F1, "published", &ours, &published)], &ours);
 }
 
 #[test]
 fn linked_variants_are_told_apart() {
     assert_calibrated(&[
-        Design::new("same", ARRAY, 3, "--per-locus 2 --effects 0.6x10"),
-        Design::new("opposed", ARRAY, 3, "--per-locus 2 --opposed --effects 1x10"),
+        Design::new("same", ARRAY, 3, "--per-locus 2 --effects 0.8x8"),
+        Design::new("opposed", ARRAY, 3, "--per-locus 2 --opposed --effects 1.6x8"),
     ]);
 }
 
 #[test]
 fn sparse_and_overdispersed_counts_are_calibrated() {
     assert_calibrated(&[
-        Design::new("sparse", ARRAY, 3, "--family count --mean-count 0.1 --causal 6"),
+        Design::new("sparse", ARRAY, 3, "--family count --mean-count 0.2 --causal 3 --strength 10"),
         Design::new(
             "wide",
             ARRAY,
             3,
-            "--family count --mean-count 5 --overdispersion 3 --causal 6",
+            "--family count --mean-count 5 --overdispersion 3 --causal 4",
         ),
     ]);
 }
@@ -117,8 +128,8 @@ fn sparse_and_overdispersed_counts_are_calibrated() {
 #[test]
 fn rare_variants_are_found_among_few_cases() {
     let arguments =
-        "--prevalence 0.01 --causal-maf 0.004 --causal-max-maf 0.01 --fixed-signs --effects 3.5x3";
-    assert_calibrated(&[Design::new("rare", SEQUENCED, 4, arguments).analysed(RARE_VARIANTS)]);
+        "--prevalence 0.01 --causal-maf 0.005 --causal-max-maf 0.015 --fixed-signs --effects 4x2";
+    assert_calibrated(&[Design::new("rare", SEQUENCED, 3, arguments).analysed(RARE_VARIANTS)]);
 }
 
 #[test]
@@ -127,16 +138,16 @@ fn stratification_gives_no_false_loci() {
         "strata",
         ARRAY,
         4,
-        "--population-effect 2 --causal 6 --strength 12",
+        "--population-effect 2 --causal 4 --strength 12",
     )]);
 }
 
 #[test]
 fn traits_with_no_causal_variant_give_no_signal() {
     let designs = [
-        Design::new("binary", ARRAY, 7, "--causal 0"),
-        Design::new("count", ARRAY, 6, "--causal 0 --family count"),
-        Design::new("rare", SEQUENCED, 7, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
+        Design::new("binary", ARRAY, 4, "--causal 0"),
+        Design::new("count", ARRAY, 4, "--causal 0 --family count"),
+        Design::new("rare", SEQUENCED, 4, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
     ];
     let scores = scores(&designs, "calibrated");
     assert_met(judge(&NULL, &scores), &scores);

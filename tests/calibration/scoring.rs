@@ -3,7 +3,7 @@
 use tempfile::TempDir;
 
 use crate::{
-    ARRAY,
+    FIRST_STUDY,
     designs::Design,
     lab,
     score::{Answer, Estimate, F1, FDR, Score, Signal},
@@ -13,7 +13,7 @@ use crate::{
 #[test]
 fn an_answer_is_counted_as_defined() {
     let cache = TempDir::new().unwrap();
-    let design = Design::new("known", ARRAY, 1, "--causal 3 --strength 14");
+    let design = Design::new("known", FIRST_STUDY, 1, "--causal 3 --strength 14");
     let replicate = lab(&cache).replicate(&design, 1).unwrap();
     let truth = Truth::of(&replicate).unwrap();
     let causal: Vec<_> =
@@ -44,8 +44,12 @@ fn an_answer_is_counted_as_defined() {
 fn a_chi_square_is_near_the_simulated_strength() {
     let cache = TempDir::new().unwrap();
     for (name, arguments) in [("binary", ""), ("count", "--family count")] {
-        let design =
-            Design::new(name, ARRAY, 1, &format!("--causal 6 --strength 7 --kappa 0 {arguments}"));
+        let design = Design::new(
+            name,
+            FIRST_STUDY,
+            1,
+            &format!("--causal 6 --strength 7 --kappa 0 {arguments}"),
+        );
         let replicate = lab(&cache).replicate(&design, 1).unwrap();
         let loci = Truth::of(&replicate).unwrap().loci;
         let mean = loci.iter().map(|locus| locus.chi_square).sum::<f64>() / 6.;

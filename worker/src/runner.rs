@@ -35,6 +35,7 @@ impl Runner {
             Task::Linked(task) => answer(linkage::linked, task, inputs),
             Task::PanelLinkage(task) => answer(linkage::to_panel, task, inputs),
             Task::Island(task) => answer(tasks::island, task, inputs),
+            Task::SampleLocus(task) => answer(|task, _| Ok(task.0.posterior()), task, inputs),
         }
     }
 }

@@ -131,8 +131,8 @@ fn calibrated(
 
     let selector = Selector::new(baseline, scoring)?;
     let mut handicaps = BTreeMap::new();
-    for large in safeguards::large_effects(baseline, &selector.leads)? {
-        handicaps.insert(baseline.leads[large.place], -large.shortfall);
+    for refit in safeguards::understated_leads(baseline, &selector.leads, scoring)? {
+        handicaps.insert(baseline.leads[refit.place], -refit.shortfall);
     }
     let search = |pool: &BTreeSet<usize>, favoured: &[usize], handicaps: &BTreeMap<usize, f64>| {
         let own = |variant: usize| overstatement(scan.statistics[variant], scan.z[variant]);

@@ -2,6 +2,7 @@
 
 mod cv;
 mod fine_map;
+mod loci;
 mod pool;
 mod safeguards;
 mod screen;

@@ -12,18 +12,24 @@ use crate::{
     study::{Baseline, Precision},
 };
 
-/// A lead whose effect is so large, for so few carriers, that its Wald statistic has collapsed.
-pub struct LargeEffect {
+/// A lead, tested as it was before it entered.
+pub struct Refit {
     /// Among the leads.
     pub place: usize,
     /// The other leads, and their fit without this one.
     pub others: Vec<usize>,
-    pub refit: Fit,
+    pub fit: Fit,
     /// By how much its corrected score chi-square in that fit exceeds its Wald chi-square.
     pub shortfall: f64,
 }
 
-pub fn large_effects(baseline: &Baseline, leads: &Leads) -> Result<Vec<LargeEffect>, Error> {
+/// The leads that their Wald statistics may wrong: large effects of uncommon variants, whose statistic
+/// collapses, and leads just short of staying, which would leave and come back by their score for ever.
+pub fn understated_leads(
+    baseline: &Baseline,
+    leads: &Leads,
+    scoring: Scoring,
+) -> Result<Vec<Refit>, Error> {
     let study = baseline.study;
     let refit = |place: usize| {
         let mut others = baseline.leads.to_vec();
@@ -32,10 +38,17 @@ pub fn large_effects(baseline: &Baseline, leads: &Leads) -> Result<Vec<LargeEffe
         let without = Baseline::uncalibrated(study, &refit, &others)?;
         let z = without.corrected(|_| lead, &[without.test_exactly(lead)?], 2.0)?[0];
         drop(without);
-        Ok(LargeEffect { place, others, refit, shortfall: (z * z - leads.wald(place)).max(0.0) })
+        Ok(Refit { place, others, fit: refit, shortfall: (z * z - leads.wald(place)).max(0.0) })
     };
+    let needed = scoring.sizes.chi_square_for(
+        scoring.effect,
+        baseline.leads.len().saturating_sub(1),
+        1,
+        1.0,
+    );
+    let is_large = |place: usize| leads.effects[place].abs() > 1.5 && leads.wald(place) < 100.0;
     (0..baseline.leads.len())
-        .filter(|&place| leads.effects[place].abs() > 1.5 && leads.wald(place) < 100.0)
+        .filter(|&place| is_large(place) || (0.8 * needed..needed).contains(&leads.wald(place)))
         .map(refit)
         .collect()
 }

@@ -16,8 +16,6 @@ use super::pool;
 use crate::{Error, study::Baseline};
 
 const MOST_NEAR_TIES: usize = 24;
-/// Approximate correlations are shrunk by this, so that two near copies cannot seem to differ.
-const SHRINKAGE: f64 = 0.998;
 
 /// What one search found.
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,7 +86,7 @@ impl<'a> Selector<'a> {
                 .exact_variances(&ties.iter().map(|&at| variants[at]).collect::<Vec<_>>())?;
             ties.into_iter().zip(exact).for_each(|(at, variance)| variances[at] = variance);
         }
-        let given = self.covariances(&variants, &variances)?;
+        let given = self.baseline.covariances(&variants, &variances)?;
         let scores: Array1<_> = chosen.iter().map(|&place| statistics[place].score).collect();
         let members: Vec<_> = leads.iter().chain(&variants).copied().collect();
         let handicaps: Vec<_> = members.iter().map(|&variant| handicap(variant)).collect();
@@ -105,19 +103,6 @@ impl<'a> Selector<'a> {
         let mut model: Vec<_> = best.model().into_iter().map(|place| members[place]).collect();
         model.sort_unstable();
         Ok(Choice { model, searched: members.into_iter().zip(best.inclusion()).collect() })
-    }
-
-    /// What the leads leave of G, with this diagonal.
-    fn covariances(&self, variants: &[usize], variances: &[f64]) -> Result<Array2<f64>, Error> {
-        let mut given = self.baseline.covariances(variants)?;
-        let shrinkage = if self.baseline.is_exact() { 1.0 } else { SHRINKAGE };
-        let scale =
-            |(&variance, &own): (&f64, &f64)| if own > 0.0 { (variance / own).sqrt() } else { 0.0 };
-        let scales: Vec<_> = variances.iter().zip(given.diag()).map(scale).collect();
-        for ((a, b), value) in given.indexed_iter_mut() {
-            *value *= scales[a] * scales[b] * if a == b { 1.0 } else { shrinkage };
-        }
-        Ok(given)
     }
 
     fn search(&self, mut landscape: Landscape) -> Result<Landscape, Error> {

@@ -3,20 +3,25 @@
 //! A variant's PIP is its share of a signal times the signal's probability, combined over signals
 //! as `1 - prod(1 - .)`.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use fineloci_linalg::product;
-use fineloci_stats::credible::CredibleSet;
+use fineloci_stats::{
+    credible::CredibleSet,
+    search::{Leads, Scoring},
+};
 use fineloci_tasks::{Broadcast, Linked, Phase, Statistic, Vectors};
+use ndarray::Array2;
 
 use super::{
-    Outcome, Scan, safeguards,
+    Outcome, Scan, loci,
+    safeguards::{self, Refit},
     screen::{overstatement, saddlepoint_threshold},
 };
 use crate::{
     Error,
     request::Selection,
-    study::{Baseline, Study},
+    study::{Baseline, SolvedLeads, Study},
 };
 
 /// The r² to a lead from which a variant belongs to its signal.
@@ -28,7 +33,7 @@ pub struct Signal {
     pub standard_error: f64,
     pub z: f64,
     pub probability: f64,
-    /// By falling share.
+    /// By falling PIP.
     pub set: Vec<Member>,
     /// Every variant that could stand in the lead's place, in the genome's order.
     pub linked: Vec<Member>,
@@ -41,93 +46,198 @@ pub struct Member {
     pub pip: f64,
 }
 
+/// The variants that may be linked to a lead, tested given all leads.
+pub struct Proxies {
+    /// In the genome's order.
+    pub variants: Vec<usize>,
+    pub statistics: Vec<Statistic>,
+    pub handicaps: Vec<f64>,
+    pub leads: Leads,
+    /// Variants by leads, like `r2`.
+    pub regressions: Array2<f64>,
+    r2: Array2<f64>,
+}
+
+/// One signal, with the other leads held fixed. Variants are named by their place among the [`Proxies`].
+pub struct Conditional {
+    lead: usize,
+    /// The variants that could stand in the lead's place.
+    pub places: Vec<usize>,
+    pub credible: CredibleSet,
+    /// The lead's own.
+    chi_square: f64,
+    pub is_refitted: bool,
+}
+
 pub fn describe(study: &Study, outcome: &Outcome, first: &Scan) -> Result<Vec<Signal>, Error> {
-    let model = &outcome.model;
-    if model.is_empty() {
+    if outcome.model.is_empty() {
         return Ok(Vec::new());
     }
-    let variants = linked_variants(study, model)?;
+    let variants = linked_variants(study, &outcome.model)?;
     study.work.begin(Phase::Refine, "building credible sets");
-    let baseline = Baseline::new(study, &outcome.fit, model)?;
-    let solved = baseline.solve_leads()?;
-    let leads = &solved.leads;
-    let statistics = baseline.test(&variants)?;
-    let corrected = baseline.corrected(
-        |place| variants[place],
-        &statistics,
-        saddlepoint_threshold(&baseline),
-    )?;
-    let regressions =
-        product(study.project(&variants, solved.solved.view())?.view(), leads.covariance.view());
-    let shared = study.project(&variants, study.genome.block(model)?.expanded().view())?;
-    let large = if study.method.selection == Selection::Calibrated {
-        safeguards::large_effects(&baseline, leads)?
+    let (baseline, scoring) =
+        (Baseline::new(study, &outcome.fit, &outcome.model)?, first.scoring(study));
+    let proxies = Proxies::new(&baseline, variants)?;
+    let is_calibrated = study.method.selection == Selection::Calibrated;
+    let refits = if is_calibrated {
+        safeguards::understated_leads(&baseline, &proxies.leads, scoring)?
     } else {
         Vec::new()
     };
-    let (effect, squares) = (first.scoring(study).effect, |variant: usize| {
-        study.genome.counts[variant].sum_of_squares()
-    });
+    let signal = |lead| {
+        Conditional::new(
+            &baseline,
+            &proxies,
+            lead,
+            refits.iter().find(|refit| refit.place == lead && refit.shortfall > 0.0),
+            scoring,
+        )
+    };
+    let signals = (0..outcome.model.len()).map(signal).collect::<Result<Vec<_>, _>>()?;
 
-    let (mut signals, mut not_causal) = (Vec::new(), BTreeMap::new());
-    for (lead, &lead_variant) in model.iter().enumerate() {
-        let r2 = |place: usize| {
-            (shared[(place, lead)].powi(2) / (squares(variants[place]) * squares(lead_variant)))
-                .min(1.0)
+    let mut sets: Vec<Vec<_>> = signals.iter().map(|signal| signal.set().collect()).collect();
+    let mut shares: Vec<Vec<_>> = signals
+        .iter()
+        .map(|signal| signal.places.iter().copied().zip(signal.credible.shares.clone()).collect())
+        .collect();
+    for (group, posterior) in if is_calibrated {
+        loci::sample(&baseline, &proxies, &signals, scoring)?
+    } else {
+        Vec::new()
+    } {
+        for (own, &signal) in group.signals.iter().enumerate() {
+            sets[signal] = posterior.sets[own].iter().map(|&at| group.places[at]).collect();
+            let owned = (0..group.places.len()).filter(|&at| group.owners[at] == own);
+            shares[signal] = owned.map(|at| (group.places[at], posterior.inclusion[at])).collect();
+        }
+    }
+    let mut not_causal = vec![1.0; proxies.variants.len()];
+    for (signal, shares) in signals.iter().zip(shares) {
+        shares.into_iter().for_each(|(place, share)| {
+            not_causal[place] *= 1.0 - share * signal.credible.probability
+        });
+    }
+
+    let describe = |(lead, (signal, set)): (usize, (&Conditional, Vec<usize>))| {
+        let member = |place: usize| Member {
+            variant: proxies.variants[place],
+            r2_to_lead: proxies.r2[(place, lead)],
+            pip: 1.0 - not_causal[place],
         };
-        let is_other_lead = |variant: usize| variant != lead_variant && model.contains(&variant);
-        let places: Vec<_> = (0..variants.len())
-            .filter(|&place| r2(place) >= LINKED && !is_other_lead(variants[place]))
-            .collect();
-        let members: Vec<_> = places.iter().map(|&place| variants[place]).collect();
-        let chi_squares: Vec<_> = match large
+        let linked: BTreeSet<_> = signal.places.iter().chain(&set).copied().collect();
+        let mut set: Vec<_> = set.into_iter().map(member).collect();
+        // In steps, so that rounding does not reorder equals.
+        set.sort_by_key(|member| (-(member.pip * 1e4).round() as i64, member.variant));
+        Signal {
+            lead: member(signal.lead),
+            beta: proxies.leads.effects[lead],
+            standard_error: proxies.leads.covariance[(lead, lead)].sqrt(),
+            z: signal.chi_square.sqrt(),
+            probability: signal.credible.probability,
+            set,
+            linked: linked.into_iter().map(member).collect(),
+        }
+    };
+    Ok(signals.iter().zip(sets).enumerate().map(describe).collect())
+}
+
+impl Proxies {
+    fn new(baseline: &Baseline, variants: Vec<usize>) -> Result<Self, Error> {
+        let study = baseline.study;
+        let SolvedLeads { leads, solved } = baseline.solve_leads()?;
+        let statistics = baseline.test(&variants)?;
+        let corrected = baseline.corrected(
+            |place| variants[place],
+            &statistics,
+            saddlepoint_threshold(baseline),
+        )?;
+        let handicaps = statistics
             .iter()
-            .find(|large| large.place == lead && large.shortfall > 0.0)
-        {
-            Some(large) => {
-                let without = Baseline::new(study, &large.refit, &large.others)?;
-                let z = without.corrected(|place| members[place], &without.test(&members)?, 2.0)?;
+            .zip(corrected)
+            .map(|(&statistic, z)| overstatement(statistic, z))
+            .collect();
+        let mut regressions =
+            product(study.project(&variants, solved.view())?.view(), leads.covariance.view());
+        let mut r2 =
+            study.project(&variants, study.genome.block(baseline.leads)?.expanded().view())?;
+        let squares = |variant: usize| study.genome.counts[variant].sum_of_squares();
+        for ((place, lead), value) in r2.indexed_iter_mut() {
+            let correlation =
+                *value / (squares(variants[place]) * squares(baseline.leads[lead])).sqrt();
+            *value = (correlation * correlation).min(1.0);
+            // A copy of a lead is that lead exactly, whatever the solves' error.
+            if statistics[place].variance == 0.0 && *value > 1.0 - 1e-5 {
+                regressions.row_mut(place).fill(0.0);
+                regressions[(place, lead)] = correlation.signum();
+            }
+        }
+        Ok(Self { variants, statistics, handicaps, leads, regressions, r2 })
+    }
+}
+
+impl Conditional {
+    fn new(
+        baseline: &Baseline,
+        proxies: &Proxies,
+        lead: usize,
+        refit: Option<&Refit>,
+        scoring: Scoring,
+    ) -> Result<Self, Error> {
+        let (study, variants) = (baseline.study, &proxies.variants);
+        let own = variants.partition_point(|&variant| variant < baseline.leads[lead]);
+        let could_stand_in = |&place: &usize| {
+            place == own
+                || proxies.r2[(place, lead)] >= LINKED && !baseline.leads.contains(&variants[place])
+        };
+        let places: Vec<_> = (0..variants.len()).filter(could_stand_in).collect();
+        let chi_squares: Vec<_> = match refit {
+            Some(refit) => {
+                let without = Baseline::new(study, &refit.fit, &refit.others)?;
+                let members: Vec<_> = places.iter().map(|&place| variants[place]).collect();
+                let z = without.corrected(|at| members[at], &without.test(&members)?, 2.0)?;
                 z.into_iter().map(|z| (z * z).max(0.0)).collect()
             }
             None => {
-                let in_its_place = |&place: &usize| match statistics[place] {
-                    // A copy of the lead, as far as the solves can tell.
-                    Statistic { variance: 0.0, .. } if r2(place) > 1.0 - 1e-5 => leads.wald(lead),
-                    Statistic { score, variance } => {
-                        leads.replaced(lead, score, variance, regressions[(place, lead)])
-                            - overstatement(statistics[place], corrected[place])
-                    }
+                let in_its_place = |&place: &usize| {
+                    let Statistic { score, variance } = proxies.statistics[place];
+                    proxies.leads.replaced(
+                        lead,
+                        score,
+                        variance,
+                        proxies.regressions[(place, lead)],
+                    ) - proxies.handicaps[place]
                 };
                 places.iter().map(in_its_place).collect()
             }
         };
-        let factors: Vec<_> =
-            chi_squares.iter().map(|&chi_square| effect.log_bayes_factor(chi_square)).collect();
-        let set =
-            CredibleSet::new(&factors, model.len(), study.prior_variants, study.method.coverage);
-        for (&variant, share) in members.iter().zip(&set.shares) {
-            *not_causal.entry(variant).or_insert(1.0) *= 1.0 - share * set.probability;
-        }
-        let own_chi_square =
-            members.binary_search(&lead_variant).map_or(leads.wald(lead), |at| chi_squares[at]);
-        let member =
-            |&at: &usize| Member { variant: members[at], r2_to_lead: r2(places[at]), pip: 0.0 };
-        signals.push(Signal {
-            lead: Member { variant: lead_variant, r2_to_lead: 1.0, pip: 0.0 },
-            beta: leads.effects[lead],
-            standard_error: leads.covariance[(lead, lead)].sqrt(),
-            z: own_chi_square.sqrt(),
-            probability: set.probability,
-            set: set.members.iter().map(member).collect(),
-            linked: (0..members.len()).map(|at| member(&at)).collect(),
-        });
+        let factors: Vec<_> = chi_squares
+            .iter()
+            .map(|&chi_square| scoring.effect.log_bayes_factor(chi_square))
+            .collect();
+        Ok(Self {
+            lead: own,
+            credible: CredibleSet::new(
+                &factors,
+                baseline.leads.len(),
+                study.prior_variants,
+                study.method.coverage,
+            ),
+            chi_square: chi_squares[places.partition_point(|&place| place < own)],
+            places,
+            is_refitted: refit.is_some(),
+        })
     }
-    for member in signals.iter_mut().flat_map(|signal| {
-        signal.set.iter_mut().chain(&mut signal.linked).chain([&mut signal.lead])
-    }) {
-        member.pip = 1.0 - not_causal.get(&member.variant).unwrap_or(&1.0);
+
+    /// The credible set, lead first.
+    pub fn set(&self) -> impl Iterator<Item = usize> {
+        let others = self
+            .credible
+            .members
+            .iter()
+            .map(|&at| self.places[at])
+            .filter(|&place| place != self.lead);
+        [self.lead].into_iter().chain(others)
     }
-    Ok(signals)
 }
 
 /// Every variant that may be linked to a lead, in the genome's order.

@@ -81,10 +81,6 @@ impl<'a> Baseline<'a> {
         Ok(Self { study, fit, leads, design, projector, residual, calibration: Calibration::NONE })
     }
 
-    pub fn is_exact(&self) -> bool {
-        self.projector.form().is_exact
-    }
-
     fn linkage(&self, variant: usize) -> LocalLinkage {
         self.study.linkage.get(variant).copied().unwrap_or_default()
     }
@@ -247,16 +243,23 @@ impl<'a> Baseline<'a> {
         Ok(SolvedLeads { leads: Leads { covariance, effects }, solved })
     }
 
-    /// `X'P X`, to within each variant's calibration.
-    pub fn covariances(&self, variants: &[usize]) -> Result<Array2<f64>, Error> {
+    /// `X'P X`, scaled to have these variances.
+    pub fn covariances(&self, variants: &[usize], variances: &[f64]) -> Result<Array2<f64>, Error> {
         let form = self.projector.form();
         let loadings = self.study.project(variants, form.factor.view())?;
         let explained = product(loadings.view(), loadings.t());
-        Ok(if form.is_exact {
-            explained
-        } else {
-            self.study.gram(variants, &self.weights())? - explained
-        })
+        // Approximate correlations are shrunk a little, so that two near copies cannot seem to differ.
+        let (mut given, shrinkage) = match form.is_exact {
+            true => (explained, 1.0),
+            false => (self.study.gram(variants, &self.weights())? - explained, 0.998),
+        };
+        let scale =
+            |(&variance, &own): (&f64, &f64)| if own > 0.0 { (variance / own).sqrt() } else { 0.0 };
+        let scales: Vec<_> = variances.iter().zip(given.diag()).map(scale).collect();
+        for ((a, b), value) in given.indexed_iter_mut() {
+            *value *= scales[a] * scales[b] * if a == b { 1.0 } else { shrinkage };
+        }
+        Ok(given)
     }
 }
 

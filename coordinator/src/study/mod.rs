@@ -21,7 +21,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use self::covariates::Covariates;
 pub use self::{
     audit::Audit,
-    baseline::{Baseline, Precision},
+    baseline::{Baseline, Precision, SolvedLeads},
     genome::Genome,
     kinship::{KinshipVariants, PanelOperator},
     route::Route,

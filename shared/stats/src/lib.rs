@@ -10,6 +10,7 @@ pub mod empirical_bayes;
 mod family;
 pub mod glmm;
 pub mod hardy_weinberg;
+pub mod locus;
 pub mod normal;
 pub mod prior;
 pub mod saddlepoint;

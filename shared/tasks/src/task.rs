@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use fineloci_genotypes::Counts;
-use fineloci_stats::calibration::LocalLinkage;
+use fineloci_stats::{
+    calibration::LocalLinkage,
+    locus::{Locus, LocusPosterior},
+};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -121,6 +124,10 @@ pub struct Island {
     pub seed: u64,
 }
 
+/// Samples the configurations of one locus. Reads nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SampleLocus(pub Locus);
+
 /// A task, with the type of its answer.
 pub trait Question: Into<Task> {
     type Reply;
@@ -169,6 +176,7 @@ tasks! {
     Linked -> Vec<usize>,
     PanelLinkage -> Vec<LocalLinkage>,
     Island -> Vec<usize>,
+    SampleLocus -> LocusPosterior,
 }
 
 impl Task {

@@ -98,10 +98,12 @@ impl Study<'_> {
         let variants = self.audited_variants(VARIANTS);
         let audited = baseline.audit(&variants, &self.panel_linkage(&variants)?)?;
         let strength = baseline.linkage_strength();
-        let is_needed = Calibration::fit(&audited, 0.0).spread > PASS_WITHOUT_LINKAGE;
-        let local_correction =
-            if is_needed { Calibration::best_multiplier(&audited, strength) } else { 0.0 };
-        let spread = Calibration::fit(&audited, local_correction * strength).spread;
+        let multiplier = Calibration::best_multiplier(&audited, strength);
+        let [plain, corrected] =
+            [0.0, multiplier * strength].map(|a| Calibration::fit(&audited, a).spread);
+        let is_needed = plain > PASS || (plain > PASS_WITHOUT_LINKAGE && corrected < 0.7 * plain);
+        let (local_correction, spread) =
+            if is_needed { (multiplier, corrected) } else { (0.0, plain) };
         Ok(Audit {
             rank,
             variants: audited.len(),

@@ -7,18 +7,23 @@
 //! `exp((g / (1 + g) (s_C' G_C^-1 s_C - handicaps) - |C| log(1 + g)) / 2) q^(|C| - k)`,
 //!
 //! where q, the prior odds of a further causal variant, is far higher beside a signal than elsewhere.
-//! Each Gibbs step empties one slot and refills it from every variant at once.
+//! Each Gibbs step empties one slot and refills it from every variant at once. Now and then two are
+//! refilled together, since neither of two variants of opposite effect would enter alone.
 
-use fineloci_simd::{add_scaled, vectorised};
+use std::{collections::BTreeMap, rc::Rc};
+
+use fineloci_simd::add_scaled;
 use libm::{exp, log};
 use ndarray::Array2;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
 use crate::prior::Zellner;
 
 const SPARE_SLOTS: usize = 3;
+const SWEEPS: usize = 1200;
+const PAIR_MOVES: usize = 200;
 /// q, unless that would expect more than `MOST_EXPECTED` further causal variants.
 const FURTHER_ODDS: f64 = 0.03;
 const MOST_EXPECTED: f64 = 2.0;
@@ -48,120 +53,203 @@ pub struct LocusPosterior {
     pub sets: Vec<Vec<usize>>,
 }
 
+/// What some variants leave of G and s.
+#[derive(Clone)]
+struct Residual {
+    variances: Vec<f64>,
+    scores: Vec<f64>,
+    /// One row of G's Cholesky factor for each of those variants.
+    directions: Vec<Rc<[f64]>>,
+}
+
+/// Turns log weights into chances, and returns the log of their sum. The last is an empty slot's.
+fn normalise(weights: &mut [f64]) -> f64 {
+    let highest = weights
+        .iter()
+        .fold(f64::MIN, |highest, &weight| if weight > highest { weight } else { highest });
+    weights.iter_mut().for_each(|weight| {
+        *weight = if *weight > highest - 25.0 { exp(*weight - highest) } else { 0.0 }
+    });
+    let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    weights.iter_mut().for_each(|chance| *chance /= total);
+    highest + log(total)
+}
+
+fn draw(chances: &[f64], random: &mut Xoshiro256PlusPlus) -> Option<usize> {
+    let mut left: f64 = random.random();
+    chances[..chances.len() - 1].iter().position(|chance| {
+        left -= chance;
+        left < 0.0
+    })
+}
+
+struct Sampler<'a> {
+    locus: &'a Locus,
+    totals: Vec<f64>,
+    log_odds: f64,
+    slots: usize,
+}
+
+impl Sampler<'_> {
+    fn beside(&self, variants: &[usize]) -> Residual {
+        let start = Residual {
+            variances: self.totals.clone(),
+            scores: self.locus.scores.clone(),
+            directions: Vec::new(),
+        };
+        variants.iter().fold(start, |residual, &variant| self.with(residual, variant))
+    }
+
+    fn with(&self, mut residual: Residual, variant: usize) -> Residual {
+        let mut direction = self.locus.gram.row(variant).to_vec();
+        residual
+            .directions
+            .iter()
+            .for_each(|earlier| add_scaled(&mut direction, -earlier[variant], earlier));
+        let scale = residual.variances[variant].max(f64::MIN_POSITIVE).sqrt().recip();
+        let explained = residual.scores[variant] * scale;
+        for ((entry, variance), score) in
+            direction.iter_mut().zip(&mut residual.variances).zip(&mut residual.scores)
+        {
+            *entry *= scale;
+            *variance -= *entry * *entry;
+            *score -= *entry * explained;
+        }
+        residual.directions.push(direction.into());
+        residual
+    }
+
+    /// The log weight of filling a slot with each variant, and then of leaving it empty.
+    fn weights(&self, residual: &Residual) -> Vec<f64> {
+        let (locus, size) = (self.locus, residual.directions.len());
+        // A configuration can be laid into the slots in more ways as it grows.
+        let (slope, constant) = (
+            locus.effect.slope(),
+            self.log_odds - locus.effect.cost() - log((self.slots - size) as f64),
+        );
+        let weight = |(((variance, score), total), handicap): (((&f64, &f64), &f64), &f64)| {
+            let weight = slope * (score * score / variance - handicap) + constant;
+            if *variance > locus.collinear * total { weight } else { f64::NEG_INFINITY }
+        };
+        let variants =
+            residual.variances.iter().zip(&residual.scores).zip(&self.totals).zip(&locus.handicaps);
+        variants
+            .map(weight)
+            .chain([if size < locus.sets.len() { f64::NEG_INFINITY } else { 0.0 }])
+            .collect()
+    }
+
+    fn chances(&self, others: &[usize]) -> Vec<f64> {
+        let mut weights = self.weights(&self.beside(others));
+        normalise(&mut weights);
+        weights
+    }
+
+    /// The chances for one slot, summed over all that a second one could then hold.
+    fn chances_of_two(&self, others: &[usize]) -> Vec<f64> {
+        let residual = self.beside(others);
+        let mut weights = self.weights(&residual);
+        let second_alone = normalise(&mut weights.clone());
+        for (variant, weight) in weights[..self.totals.len()]
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, weight)| weight.is_finite())
+        {
+            *weight += normalise(&mut self.weights(&self.with(residual.clone(), variant)));
+        }
+        weights[self.totals.len()] =
+            if others.len() + 1 < self.locus.sets.len() { f64::NEG_INFINITY } else { second_alone };
+        normalise(&mut weights);
+        weights
+    }
+}
+
 impl Locus {
     pub fn posterior(&self) -> LocusPosterior {
-        let (variants, leads) = (self.scores.len(), self.sets.len());
+        let variants = self.scores.len();
         let mut slots: Vec<_> =
             self.sets.iter().map(|set| Some(set[0])).chain([None; SPARE_SLOTS]).collect();
-        let sweeps = (20 * variants).clamp(400, 2000);
         let log_odds = log(FURTHER_ODDS.min(MOST_EXPECTED / variants as f64));
+        let sampler = Sampler {
+            locus: self,
+            totals: self.gram.diag().to_vec(),
+            log_odds,
+            slots: slots.len(),
+        };
+        let filled = |slots: &[Option<usize>]| {
+            let mut variants: Vec<_> = slots.iter().flatten().copied().collect();
+            variants.sort_unstable();
+            variants
+        };
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let (mut inclusion, mut draws) = (vec![0.0; variants], Vec::new());
-        // Most steps refill a slot beside the same variants as last time.
-        let mut remembered: Vec<Option<(Vec<usize>, Vec<f64>)>> = vec![None; slots.len()];
-        let warm_up = sweeps / 10;
-        for sweep in 0..warm_up + sweeps {
+        // Most steps refill slots beside variants that they have been beside before.
+        let (mut singles, mut pairs) = (BTreeMap::new(), BTreeMap::new());
+        let warm_up = SWEEPS / 10;
+        for sweep in 0..warm_up + SWEEPS {
+            if sweep.is_multiple_of(SWEEPS / PAIR_MOVES) {
+                // The sweep then starts with the second slot.
+                slots.shuffle(&mut random);
+                slots[..2].fill(None);
+                slots[1] = draw(
+                    pairs
+                        .entry(filled(&slots))
+                        .or_insert_with_key(|others| sampler.chances_of_two(others)),
+                    &mut random,
+                );
+            }
             for slot in 0..slots.len() {
                 slots[slot] = None;
-                let others: Vec<_> = slots.iter().flatten().copied().collect();
-                // A configuration can be laid into the slots in fewer ways as it fills them.
-                let log_empty = if others.len() < leads {
-                    f64::NEG_INFINITY
-                } else {
-                    log((slots.len() - others.len()) as f64) - log_odds
-                };
-                let known = remembered[slot].take().filter(|(earlier, _)| *earlier == others);
-                let chances = &remembered[slot]
-                    .insert(
-                        known.unwrap_or_else(|| (others.clone(), self.chances(&others, log_empty))),
-                    )
-                    .1;
-                let mut left: f64 = random.random();
-                slots[slot] = chances.iter().position(|chance| {
-                    left -= chance;
-                    left < 0.0
-                });
+                let chances = singles
+                    .entry(filled(&slots))
+                    .or_insert_with_key(|others| sampler.chances(others));
+                slots[slot] = draw(chances, &mut random);
                 if sweep >= warm_up {
-                    add_scaled(&mut inclusion, 1.0 / sweeps as f64, chances);
-                    draws.push(slots.iter().flatten().copied().collect::<Vec<_>>());
+                    add_scaled(&mut inclusion, 1.0 / SWEEPS as f64, chances);
+                    draws.push(filled(&slots));
                 }
             }
         }
         inclusion.iter_mut().for_each(|probability| *probability = probability.min(1.0));
-        LocusPosterior {
-            sets: (0..leads).map(|signal| self.grow(signal, &draws, &inclusion)).collect(),
-            inclusion,
-        }
+        LocusPosterior { sets: self.grown_sets(&draws, &inclusion), inclusion }
     }
 
-    /// Each variant's chance of filling a slot beside `others`. What is left is the chance that none does.
-    fn chances(&self, others: &[usize], log_empty: f64) -> Vec<f64> {
-        let totals = self.gram.diag().to_vec();
-        let (mut variances, mut scores, mut directions) =
-            (totals.clone(), self.scores.clone(), Vec::<Vec<f64>>::new());
-        for &other in others {
-            let mut direction = self.gram.row(other).to_vec();
-            directions
-                .iter()
-                .for_each(|earlier| add_scaled(&mut direction, -earlier[other], earlier));
-            let scale = variances[other].max(f64::MIN_POSITIVE).sqrt().recip();
-            let explained = scores[other] * scale;
-            vectorised(|| {
-                for ((entry, variance), score) in
-                    direction.iter_mut().zip(&mut variances).zip(&mut scores)
-                {
-                    *entry *= scale;
-                    *variance -= *entry * *entry;
-                    *score -= *entry * explained;
-                }
-            });
-            directions.push(direction);
-        }
-        let (slope, cost) = (self.effect.slope(), self.effect.cost());
-        let log_weight = |j: usize| match variances[j] > self.collinear * totals[j] {
-            true => slope * (scores[j] * scores[j] / variances[j] - self.handicaps[j]) - cost,
-            false => f64::NEG_INFINITY,
-        };
-        let mut chances: Vec<_> = (0..totals.len()).map(log_weight).collect();
-        let highest =
-            chances.iter().fold(log_empty.max(f64::MIN), |highest, &weight| highest.max(weight));
-        chances.iter_mut().for_each(|weight| {
-            *weight = if *weight > highest - 30.0 { exp(*weight - highest) } else { 0.0 }
-        });
-        let total = (chances.iter().sum::<f64>() + exp(log_empty - highest)).max(f64::MIN_POSITIVE);
-        chances.iter_mut().for_each(|chance| *chance /= total);
-        chances
-    }
-
-    /// Adds whichever of the signal's variants is in most of the draws that the set still misses.
-    fn grow(&self, signal: usize, draws: &[Vec<usize>], inclusion: &[f64]) -> Vec<usize> {
-        let mut set = self.sets[signal].clone();
-        let is_own = |variant: &usize| {
-            self.owners[*variant] == signal || self.sets[signal].contains(variant)
-        };
-        let mut missed: Vec<_> = draws.iter().filter(|draw| draw.iter().any(is_own)).collect();
-        let allowed = (1.0 - self.coverage) * missed.len() as f64;
+    /// Gives the set that misses most draws the free variant that is in most of those, and repeats.
+    fn grown_sets(&self, draws: &[Vec<usize>], inclusion: &[f64]) -> Vec<Vec<usize>> {
+        let mut sets = self.sets.clone();
+        let mut missed = vec![draws.iter().collect::<Vec<_>>(); sets.len()];
         loop {
-            missed.retain(|draw| !draw.iter().any(|variant| set.contains(variant)));
-            if missed.len() as f64 <= allowed {
-                return set;
+            for (missed, set) in missed.iter_mut().zip(&sets) {
+                missed.retain(|draw| !draw.iter().any(|variant| set.contains(variant)));
             }
-            let mut hits = vec![0; inclusion.len()];
-            missed
-                .iter()
-                .flat_map(|draw| draw.iter())
-                .filter(|variant| is_own(variant))
-                .for_each(|&variant| hits[variant] += 1);
-            let best = (0..hits.len())
-                .fold(0, |best, variant| if hits[variant] > hits[best] { variant } else { best });
+            let is_short = |&signal: &usize| {
+                missed[signal].len() as f64 > (1.0 - self.coverage) * draws.len() as f64
+            };
+            let Some(signal) =
+                (0..sets.len()).filter(is_short).max_by_key(|&signal| missed[signal].len())
+            else {
+                return sets;
+            };
+            let mut votes = vec![0; inclusion.len()];
+            for &variant in missed[signal].iter().copied().flatten() {
+                votes[variant] += if self.owners[variant] == signal { 2 } else { 1 };
+            }
+            sets.iter().flatten().for_each(|&taken| votes[taken] = 0);
+            let best = (0..votes.len())
+                .fold(0, |best, variant| if votes[variant] > votes[best] { variant } else { best });
+            if votes[best] == 0 {
+                missed[signal].clear();
+                continue;
+            }
             // Variants that the data cannot tell apart join together.
             let is_twin = |&variant: &usize| {
-                (inclusion[variant] - inclusion[best]).abs() <= 1e-4 * inclusion[best]
-                    && is_own(&variant)
+                (inclusion[variant] - inclusion[best]).abs() <= 1e-6 * inclusion[best]
             };
-            let twins: Vec<_> =
-                (0..hits.len()).filter(is_twin).filter(|variant| !set.contains(variant)).collect();
-            set.extend(twins);
+            let twins: Vec<_> = (0..votes.len())
+                .filter(is_twin)
+                .filter(|variant| !sets.iter().any(|set| set.contains(variant)))
+                .collect();
+            sets[signal].extend(twins);
         }
     }
 }
@@ -213,11 +301,11 @@ mod tests {
             members.iter().for_each(|&variant| expected[variant] += weight);
         }
         let chains: Vec<_> =
-            (0..200).map(|seed| Locus { seed, ..locus.clone() }.posterior().inclusion).collect();
+            (0..20).map(|seed| Locus { seed, ..locus.clone() }.posterior().inclusion).collect();
         for variant in 0..5 {
-            let sampled = chains.iter().map(|inclusion| inclusion[variant]).sum::<f64>() / 200.0;
+            let sampled = chains.iter().map(|inclusion| inclusion[variant]).sum::<f64>() / 20.0;
             assert!(
-                (sampled - expected[variant] / total).abs() < 0.05,
+                (sampled - expected[variant] / total).abs() < 0.02,
                 "{variant}: {sampled} {}",
                 expected[variant] / total
             );

@@ -1,10 +1,10 @@
 //! Products of variants with each other.
 
 use fineloci_genotypes::{Block, Columns, Imputation};
-use fineloci_simd::{add_scaled, dot, vectorised};
+use fineloci_simd::{dot, vectorised};
 use fineloci_stats::calibration::LocalLinkage;
 use fineloci_tasks::{Linked, PanelLinkage, TaskError, WeightedGram, Weights};
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::row;
 use crate::inputs::Inputs;
@@ -47,13 +47,43 @@ pub fn linked(task: &Linked, inputs: &Inputs) -> Result<Vec<usize>, TaskError> {
     Ok((0..flags.len()).filter(|&place| flags[place]).collect())
 }
 
+const RUN: usize = 64;
+
+/// Loadings of variants by directions, as runs of variants for each direction.
+fn in_runs(loadings: &Array2<f64>) -> Vec<Vec<[f32; RUN]>> {
+    let run = |variants: ArrayView2<f64>| {
+        let direction = |loadings: ArrayView1<f64>| {
+            std::array::from_fn(|variant| {
+                loadings.get(variant).map_or(0.0, |&loading| loading as f32)
+            })
+        };
+        variants.columns().into_iter().map(direction).collect()
+    };
+    loadings.axis_chunks_iter(Axis(0), RUN).map(run).collect()
+}
+
 /// Takes the basis out of cross-products, given both sides' loadings on it.
-fn project_out(products: &mut Array2<f64>, own: ArrayView2<f64>, others: &Array2<f64>) {
+fn project_out(products: &mut Array2<f64>, own: ArrayView2<f64>, others: &[Vec<[f32; RUN]>]) {
     for (mut products, own) in products.rows_mut().into_iter().zip(own.rows()) {
         let products = products.as_slice_mut().unwrap_or_default();
-        own.iter().enumerate().for_each(|(direction, loading)| {
-            add_scaled(products, -loading, row(others, direction))
-        });
+        vectorised(
+            #[inline(always)]
+            || {
+                // A run of sums stays in registers while every direction passes.
+                for (run, products) in products.chunks_mut(RUN).enumerate() {
+                    let mut sums = [0.0; RUN];
+                    for (&loading, direction) in own.iter().zip(&others[run]) {
+                        sums.iter_mut()
+                            .zip(direction)
+                            .for_each(|(sum, other)| *sum += loading as f32 * other);
+                    }
+                    products
+                        .iter_mut()
+                        .zip(sums)
+                        .for_each(|(product, sum)| *product -= f64::from(sum));
+                }
+            },
+        );
     }
 }
 
@@ -73,7 +103,7 @@ pub fn to_panel(task: &PanelLinkage, inputs: &Inputs) -> Result<Vec<LocalLinkage
             .map(|counts| (counts.kinship_weight() / people).sqrt())
             .collect();
         let window_loadings = window.centred(Imputation::Rounded).project(basis);
-        let directions = window_loadings.t().as_standard_layout().into_owned();
+        let directions = in_runs(&window_loadings);
         let covariances = |block: &Block, loadings: &Array2<f64>| {
             let mut products = block.centred(Imputation::Rounded).project(&columns);
             project_out(&mut products, loadings.view(), &directions);

@@ -22,17 +22,14 @@ fn accumulate(
     values: &[[__m256i; 4]; 2],
     weight: impl Fn(usize) -> __m256i,
 ) {
-    let mut totals = [_mm256_setzero_si256(); 2];
-    for index in 0..4 {
-        let weight = weight(index);
-        for which in 0..2 {
-            totals[which] =
-                _mm256_add_epi16(totals[which], _mm256_maddubs_epi16(values[which][index], weight));
-        }
-    }
-    for which in 0..2 {
-        sums[which] =
-            _mm256_add_epi32(sums[which], _mm256_madd_epi16(totals[which], _mm256_set1_epi16(1)));
+    let weights = [weight(0), weight(1), weight(2), weight(3)];
+    for (sum, values) in sums.iter_mut().zip(values) {
+        let product = |index: usize| _mm256_maddubs_epi16(values[index], weights[index]);
+        let total = _mm256_add_epi16(
+            _mm256_add_epi16(product(0), product(1)),
+            _mm256_add_epi16(product(2), product(3)),
+        );
+        *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(total, _mm256_set1_epi16(1)));
     }
 }
 

@@ -145,9 +145,9 @@ fn stratification_gives_no_false_loci() {
 #[test]
 fn traits_with_no_causal_variant_give_no_signal() {
     let designs = [
-        Design::new("binary", ARRAY, 4, "--causal 0"),
-        Design::new("count", ARRAY, 4, "--causal 0 --family count"),
-        Design::new("rare", SEQUENCED, 4, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
+        Design::new("binary", ARRAY, 7, "--causal 0"),
+        Design::new("count", ARRAY, 6, "--causal 0 --family count"),
+        Design::new("rare", SEQUENCED, 7, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
     ];
     let scores = scores(&designs, "calibrated");
     assert_met(judge(&NULL, &scores), &scores);

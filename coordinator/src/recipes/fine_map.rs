@@ -43,7 +43,7 @@ pub struct Outcome {
     pub iterations: Vec<Iteration>,
     pub model: Vec<usize>,
     pub fit: Fit,
-    /// Whether the model held, and did not cycle or run out of iterations.
+    /// Whether the model held before the iterations ran out.
     pub settled: bool,
 }
 
@@ -56,12 +56,18 @@ pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
         study.work.set_iteration(Some(number));
         let state = study.work.step(&format!("iteration {number}"), || {
             if number == 1 {
-                return select(&Baseline::new(study, null, &[])?, first, scoring, pool.clone());
+                return select(
+                    &Baseline::new(study, null, &[])?,
+                    first,
+                    scoring,
+                    pool.clone(),
+                    &[],
+                );
             }
             study.work.begin(Phase::Fit, "fitting the baseline");
             let fit = study.fit(&model, Some(&fit))?;
             let baseline = Baseline::new(study, &fit, &model)?;
-            select(&baseline, &Scan::new(&baseline)?, scoring, pool.clone())
+            select(&baseline, &Scan::new(&baseline)?, scoring, pool.clone(), &iterations)
         })?;
         let best = state.last.choice.model.clone();
         study.work.context.progress.note(&format!(
@@ -72,17 +78,11 @@ pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
         if best.len() >= scoring.most_variants.max(1) {
             return Err(Refusal::TooManySignals(best.len()).into());
         }
-        let repeated = iterations
-            .iter()
-            .position(|earlier| earlier.choice.model == best)
-            .or(best.is_empty().then_some(0));
         (fit, pool) = (state.fit, state.pool);
         iterations.push(state.last);
         settled = best == model;
         model = best;
-        if let Some(start) = repeated {
-            let cycle = iterations[start..].iter().map(|iteration| &iteration.choice.model);
-            model = cycle.min_by_key(|model| model.len()).unwrap_or(&model).clone();
+        if settled {
             break;
         }
     }
@@ -99,12 +99,13 @@ fn select(
     scan: &Scan,
     scoring: Scoring,
     mut pool: BTreeSet<usize>,
+    earlier: &[Iteration],
 ) -> Result<State, Error> {
     baseline.study.work.begin(Phase::Refine, "selecting a model");
     let found = scan.mixture.candidates(&scan.z, baseline.study.method.fdr);
     let choice = match baseline.study.method.selection {
-        Selection::Calibrated => calibrated(baseline, scan, scoring, found, &mut pool)?,
-        Selection::Published => published(baseline, scoring, found)?,
+        Selection::Calibrated => calibrated(baseline, scan, scoring, found, &mut pool, earlier)?,
+        Selection::Published => without_cycling(published(baseline, scoring, found)?, earlier),
     };
     let screen = Skyline::of_screen(&baseline.study.genome, &scan.z, scan.mixture);
     Ok(State {
@@ -114,6 +115,23 @@ fn select(
     })
 }
 
+/// Two near-tied models can each look better under the other's fit. Their true difference lies
+/// between the two estimates, so the search goes back only if that gains more than leaving did.
+fn without_cycling(choice: Choice, earlier: &[Iteration]) -> Choice {
+    let Some(last) = earlier.last() else { return choice };
+    let was_chosen = earlier.iter().rposition(|iteration| iteration.choice.model == choice.model);
+    let Some(left) = was_chosen.map(|index| index + 1).or(choice.model.is_empty().then_some(0))
+    else {
+        return choice;
+    };
+    let gained_since: f64 = earlier[left..].iter().map(|iteration| iteration.choice.gain).sum();
+    if choice.gain > gained_since {
+        choice
+    } else {
+        Choice { model: last.choice.model.clone(), gain: 0.0, ..choice }
+    }
+}
+
 /// Searches all pools so far under the baseline's own fit, with the safeguards.
 fn calibrated(
     baseline: &Baseline,
@@ -121,6 +139,7 @@ fn calibrated(
     scoring: Scoring,
     found: Vec<usize>,
     pool: &mut BTreeSet<usize>,
+    earlier: &[Iteration],
 ) -> Result<Choice, Error> {
     let needed = scoring.sizes.chi_square_for(scoring.effect, baseline.leads.len(), 1, POOL_ODDS);
     pool.extend(
@@ -131,14 +150,13 @@ fn calibrated(
 
     let selector = Selector::new(baseline, scoring)?;
     let mut handicaps = BTreeMap::new();
-    for refit in safeguards::understated_leads(baseline, &selector.leads, scoring)? {
+    for refit in safeguards::large_effects(baseline, &selector.leads)? {
         handicaps.insert(baseline.leads[refit.place], -refit.shortfall);
     }
     let search = |pool: &BTreeSet<usize>, favoured: &[usize], handicaps: &BTreeMap<usize, f64>| {
         let own = |variant: usize| overstatement(scan.statistics[variant], scan.z[variant]);
-        selector.best_model(pool, favoured, |variant| {
-            handicaps.get(&variant).copied().unwrap_or_else(|| own(variant))
-        })
+        let handicap = |variant| handicaps.get(&variant).copied().unwrap_or_else(|| own(variant));
+        selector.best_model(pool, favoured, handicap).map(|choice| without_cycling(choice, earlier))
     };
     let choice = search(pool, &[], &handicaps)?;
     if choice.model != baseline.leads {
@@ -166,7 +184,7 @@ fn published(baseline: &Baseline, scoring: Scoring, found: Vec<usize>) -> Result
     let study = baseline.study;
     if found.is_empty() {
         let searched = baseline.leads.iter().map(|&lead| (lead, 1.0)).collect();
-        return Ok(Choice { model: baseline.leads.to_vec(), searched });
+        return Ok(Choice { model: baseline.leads.to_vec(), gain: 0.0, searched });
     }
     let strongest = &found[..found.len().min(pool::capacity(baseline.leads.len()))];
     let gram =
@@ -191,4 +209,38 @@ fn published(baseline: &Baseline, scoring: Scoring, found: Vec<usize>) -> Result
         &[],
         |_| 0.0,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use fineloci_stats::prior::Zellner;
+
+    use super::*;
+
+    fn choice(model: &[usize], gain: f64) -> Choice {
+        Choice { model: model.to_vec(), gain, searched: Vec::new() }
+    }
+
+    #[test]
+    fn of_two_models_that_prefer_each_other_the_one_preferred_more_holds() {
+        let mixture = Mixture { pi0: 0.9, effect: Zellner { g: 1.0 } };
+        let path = |choices: &[Choice]| -> Vec<_> {
+            choices
+                .iter()
+                .map(|choice| Iteration {
+                    mixture,
+                    screen: Skyline::default(),
+                    choice: choice.clone(),
+                })
+                .collect()
+        };
+        let (a, b) = (choice(&[1], 9.0), choice(&[1, 2], 0.5));
+        let there = path(&[a.clone(), b.clone()]);
+        assert_eq!(without_cycling(choice(&[1], 0.2), &there).model, [1, 2]);
+        assert_eq!(without_cycling(choice(&[1], 0.8), &there).model, [1]);
+        assert_eq!(without_cycling(choice(&[3], 0.1), &there).model, [3]);
+        assert_eq!(without_cycling(choice(&[], 3.0), &there).model, [1, 2]);
+        let and_back = path(&[a, b.clone(), choice(&[1], 0.8)]);
+        assert_eq!(without_cycling(b, &and_back).model, [1]);
+    }
 }

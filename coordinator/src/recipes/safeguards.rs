@@ -23,13 +23,8 @@ pub struct Refit {
     pub shortfall: f64,
 }
 
-/// The leads that their Wald statistics may wrong: large effects of uncommon variants, whose statistic
-/// collapses, and leads just short of staying, which would leave and come back by their score for ever.
-pub fn understated_leads(
-    baseline: &Baseline,
-    leads: &Leads,
-    scoring: Scoring,
-) -> Result<Vec<Refit>, Error> {
+/// Retests the leads whose effect is so large, for so few carriers, that their Wald statistic has collapsed.
+pub fn large_effects(baseline: &Baseline, leads: &Leads) -> Result<Vec<Refit>, Error> {
     let study = baseline.study;
     let refit = |place: usize| {
         let mut others = baseline.leads.to_vec();
@@ -40,17 +35,8 @@ pub fn understated_leads(
         drop(without);
         Ok(Refit { place, others, fit: refit, shortfall: (z * z - leads.wald(place)).max(0.0) })
     };
-    let needed = scoring.sizes.chi_square_for(
-        scoring.effect,
-        baseline.leads.len().saturating_sub(1),
-        1,
-        1.0,
-    );
-    let is_large = |place: usize| leads.effects[place].abs() > 1.5 && leads.wald(place) < 100.0;
-    (0..baseline.leads.len())
-        .filter(|&place| is_large(place) || (0.8 * needed..needed).contains(&leads.wald(place)))
-        .map(refit)
-        .collect()
+    let is_large = |&place: &usize| leads.effects[place].abs() > 1.5 && leads.wald(place) < 100.0;
+    (0..baseline.leads.len()).filter(is_large).map(refit).collect()
 }
 
 /// Linked variants of opposite effect that could enter together though neither could alone,

@@ -21,6 +21,8 @@ const MOST_NEAR_TIES: usize = 24;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Choice {
     pub model: Vec<usize>,
+    /// By how much it outscores the baseline.
+    pub gain: f64,
     /// Each variant that was searched, with its posterior of being in the model.
     pub searched: Vec<(usize, f64)>,
 }
@@ -102,7 +104,11 @@ impl<'a> Selector<'a> {
         let best = self.search(landscape)?;
         let mut model: Vec<_> = best.model().into_iter().map(|place| members[place]).collect();
         model.sort_unstable();
-        Ok(Choice { model, searched: members.into_iter().zip(best.inclusion()).collect() })
+        Ok(Choice {
+            model,
+            gain: best.gained(),
+            searched: members.into_iter().zip(best.inclusion()).collect(),
+        })
     }
 
     fn search(&self, mut landscape: Landscape) -> Result<Landscape, Error> {

@@ -80,7 +80,7 @@ pub fn describe(study: &Study, outcome: &Outcome, first: &Scan) -> Result<Vec<Si
     let proxies = Proxies::new(&baseline, variants)?;
     let is_calibrated = study.method.selection == Selection::Calibrated;
     let refits = if is_calibrated {
-        safeguards::understated_leads(&baseline, &proxies.leads, scoring)?
+        safeguards::large_effects(&baseline, &proxies.leads)?
     } else {
         Vec::new()
     };

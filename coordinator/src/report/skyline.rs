@@ -11,7 +11,7 @@ use super::{axis::Axis, sites::Sites};
 pub const PROBABILITY_ROWS: u32 = 40;
 
 /// For each column, a bit for each row.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Skyline(Vec<u128>);
 
 impl Skyline {

@@ -64,7 +64,7 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
     let iteration = Iteration {
         mixture: Mixture { pi0: 0.99, effect: Zellner { g: 20.0 } },
         screen,
-        choice: Choice { model: leads, searched },
+        choice: Choice { model: leads, gain: 0.0, searched },
     };
 
     let model = json!({

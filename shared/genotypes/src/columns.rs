@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     STRIP,
-    kernels::{LimbStrip, Table, position},
+    kernels::{LimbStrip, Table, look_up, position},
 };
 
 /// Vectors to multiply genotypes by.
@@ -126,13 +126,12 @@ impl Columns {
             #[inline(always)]
             || {
                 for (strip, bytes) in target.iter_mut().zip(row.as_chunks::<64>().0) {
+                    // Without this, the compiler would vectorise across strips, with gathers.
+                    let bytes = *std::hint::black_box(bytes);
                     for (pair, line) in strip.0.iter_mut().enumerate() {
-                        let (low, high) = (1 << (2 * pair), 2 << (2 * pair));
-                        for (target, byte) in line.iter_mut().zip(bytes) {
-                            let even = if byte & high == 0 { table[0] } else { table[2] };
-                            let odd = if byte & high == 0 { table[1] } else { table[3] };
-                            *target = if byte & low == 0 { even } else { odd } as i8;
-                        }
+                        line.iter_mut()
+                            .zip(&bytes)
+                            .for_each(|(value, &byte)| *value = look_up(table, byte, pair) as i8);
                     }
                 }
                 for padding in samples..samples.next_multiple_of(STRIP) {

@@ -84,11 +84,17 @@ fn people_as_weights(
                     for (place, (row, integers)) in rows.iter().zip(integers).enumerate() {
                         let table =
                             u32::from_le_bytes(integers.map(|integer| limb(integer, index) as u8));
-                        let words = row[strip * STRIP / 4..].as_chunks::<4>().0;
-                        for (quads, &word) in quads.as_chunks_mut::<16>().0.iter_mut().zip(words) {
+                        for (quads, &word) in quads
+                            .as_chunks_mut::<16>()
+                            .0
+                            .iter_mut()
+                            .zip(row[strip * STRIP / 4..].as_chunks::<4>().0)
+                        {
+                            // Without this, the compiler would vectorise across words, with scatters.
+                            let word = std::hint::black_box(u32::from_le_bytes(word));
                             for (person, quad) in quads.iter_mut().enumerate() {
-                                let code = u32::from_le_bytes(word) >> (2 * person) & 3;
-                                *quad |= (table >> (8 * code) & 0xff) << (8 * place);
+                                *quad |= (table >> (8 * (word >> (2 * person) & 3)) & 0xff)
+                                    << (8 * place);
                             }
                         }
                     }

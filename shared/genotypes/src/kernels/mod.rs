@@ -47,6 +47,14 @@ pub(crate) fn position(person: usize) -> usize {
     person % 4 * 64 + person / 4
 }
 
+/// The table's entry for one pair of a byte's bits. It selects with masks, so that loops over it vectorise.
+#[inline(always)]
+pub(crate) fn look_up(table: Table, byte: u8, pair: usize) -> u8 {
+    let mask = |bit: usize| if byte & 1 << (2 * pair + bit) == 0 { 0 } else { 0xff };
+    let select = |mask: u8, clear: u8, set: u8| clear ^ (clear ^ set) & mask;
+    select(mask(1), select(mask(0), table[0], table[1]), select(mask(0), table[2], table[3]))
+}
+
 /// Calls a kernel of this instruction set.
 macro_rules! on {
     ($isa:expr, $kernel:ident $arguments:tt) => {

@@ -1,18 +1,6 @@
 //! The kernels as plain loops, shaped so that the compiler can vectorise them.
 
-use super::{DotTile, Quarter, SPREAD_ROWS, STRIP, SpreadTile, SumStrip, Table};
-
-/// Selects with masks, which every vector unit has.
-#[inline(always)]
-fn look_up(table: Table, byte: u8, pair: usize) -> i16 {
-    let mask = |bit: usize| if byte & 1 << (2 * pair + bit) == 0 { 0 } else { 0xff };
-    let select = |mask: u8, clear: u8, set: u8| clear ^ (clear ^ set) & mask;
-    i16::from(select(
-        mask(1),
-        select(mask(0), table[0], table[1]),
-        select(mask(0), table[2], table[3]),
-    ))
-}
+use super::{DotTile, Quarter, SPREAD_ROWS, STRIP, SpreadTile, SumStrip, look_up};
 
 #[inline(never)]
 fn products(a: &[i16], b: &[i16]) -> i32 {
@@ -28,7 +16,7 @@ pub fn dot(tile: &DotTile, totals: &mut [[i32; 4]]) {
                 values
                     .iter_mut()
                     .zip(&row[strip])
-                    .for_each(|(value, &byte)| *value = look_up(table, byte, pair));
+                    .for_each(|(value, &byte)| *value = look_up(table, byte, pair).into());
             }
         }
         for (totals, limb) in totals.iter_mut().zip(tile.limbs) {
@@ -70,7 +58,8 @@ pub fn spread(tile: &SpreadTile, sums: &mut [SumStrip]) {
                     [tables[0][row], tables[1][row], tables[2][row], tables[3][row]],
                     bytes[row],
                     pair,
-                );
+                )
+                .into();
             }
         }
     }

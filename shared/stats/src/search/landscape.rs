@@ -60,6 +60,8 @@ pub struct Landscape {
     pub(super) size: usize,
     /// The reference's chi-square, less the current model's.
     explained: f64,
+    /// Likewise its score.
+    gained: f64,
     most_loss: f64,
 }
 
@@ -104,12 +106,18 @@ impl Landscape {
                 .collect(),
             size: k,
             explained: 0.0,
+            gained: 0.0,
             most_loss: scoring.most_loss,
         }
     }
 
     pub fn pool_size(&self) -> usize {
         self.targets.len()
+    }
+
+    /// By how much the reference outscores the current model.
+    pub fn gained(&self) -> f64 {
+        self.gained
     }
 
     /// The reference model.
@@ -183,7 +191,9 @@ impl Landscape {
     fn sweep(&mut self, variant: usize) {
         let (row, target) = (self.swept.row(variant).to_vec(), self.targets[variant]);
         let pivot = row[variant];
+        let size = if self.included[variant] { self.size - 1 } else { self.size + 1 };
         self.explained += target * target / pivot;
+        self.gained += self.step_gain(variant, pivot, target) + self.prior_gain(size);
         for (mut other, entry) in self.swept.rows_mut().into_iter().zip(&row) {
             add_scaled(other.as_slice_mut().expect("rows are contiguous"), -entry / pivot, &row);
         }
@@ -193,7 +203,7 @@ impl Landscape {
         self.swept.column_mut(variant).assign(&edge);
         self.swept[(variant, variant)] = -1.0 / pivot;
         self.targets[variant] = target / pivot.abs();
-        self.size = if self.included[variant] { self.size - 1 } else { self.size + 1 };
+        self.size = size;
         self.included[variant] ^= true;
     }
 

@@ -92,6 +92,7 @@ proptest! {
             landscape.move_by(&members(toggles));
             model ^= toggles;
             prop_assert_eq!(landscape.model(), members(model));
+prop_assert!((landscape.gained() - pool.score(&members(model)) + pool.score(&[0, 1, 2])).abs() < 1e-6);
         }
     }
 

@@ -15,7 +15,7 @@ use crate::{
     Error, Refusal,
     report::Skyline,
     request::Selection,
-    study::{Baseline, Study},
+    study::{Baseline, SolvedLeads, Study},
 };
 
 const MOST_ITERATIONS: usize = 20;
@@ -37,6 +37,8 @@ struct State {
     /// Every variant that has been a candidate.
     pool: BTreeSet<usize>,
     last: Iteration,
+    /// Kept if the model held, since its signals need the same solves.
+    solved: Option<SolvedLeads>,
 }
 
 pub struct Outcome {
@@ -45,13 +47,14 @@ pub struct Outcome {
     pub fit: Fit,
     /// Whether the model held before the iterations ran out.
     pub settled: bool,
+    pub solved: Option<SolvedLeads>,
 }
 
 pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
     let scoring = first.scoring(study);
     let (mut model, mut fit, mut pool) = (Vec::new(), null.clone(), BTreeSet::new());
     let mut iterations: Vec<Iteration> = Vec::new();
-    let mut settled = false;
+    let (mut settled, mut solved) = (false, None);
     for number in 1..=MOST_ITERATIONS {
         study.work.set_iteration(Some(number));
         let state = study.work.step(&format!("iteration {number}"), || {
@@ -78,7 +81,7 @@ pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
         if best.len() >= scoring.most_variants.max(1) {
             return Err(Refusal::TooManySignals(best.len()).into());
         }
-        (fit, pool) = (state.fit, state.pool);
+        (fit, pool, solved) = (state.fit, state.pool, state.solved);
         iterations.push(state.last);
         settled = best == model;
         model = best;
@@ -91,7 +94,7 @@ pub fn run(study: &Study, null: &Fit, first: &Scan) -> Result<Outcome, Error> {
         study.work.begin(Phase::Fit, "fitting the final model");
         fit = study.fit(&model, Some(&fit))?;
     }
-    Ok(Outcome { iterations, model, fit, settled })
+    Ok(Outcome { iterations, model, fit, settled, solved })
 }
 
 fn select(
@@ -103,14 +106,24 @@ fn select(
 ) -> Result<State, Error> {
     baseline.study.work.begin(Phase::Refine, "selecting a model");
     let found = scan.mixture.candidates(&scan.z, baseline.study.method.fdr);
+    let mut solved = None;
     let choice = match baseline.study.method.selection {
-        Selection::Calibrated => calibrated(baseline, scan, scoring, found, &mut pool, earlier)?,
+        Selection::Calibrated => calibrated(
+            baseline,
+            solved.insert(baseline.solve_leads()?),
+            scan,
+            scoring,
+            found,
+            &mut pool,
+            earlier,
+        )?,
         Selection::Published => without_cycling(published(baseline, scoring, found)?, earlier),
     };
     let screen = Skyline::of_screen(&baseline.study.genome, &scan.z, scan.mixture);
     Ok(State {
         fit: baseline.fit.clone(),
         pool,
+        solved: solved.filter(|_| choice.model == baseline.leads),
         last: Iteration { mixture: scan.mixture, screen, choice },
     })
 }
@@ -135,6 +148,7 @@ fn without_cycling(choice: Choice, earlier: &[Iteration]) -> Choice {
 /// Searches all pools so far under the baseline's own fit, with the safeguards.
 fn calibrated(
     baseline: &Baseline,
+    solved: &SolvedLeads,
     scan: &Scan,
     scoring: Scoring,
     found: Vec<usize>,
@@ -148,9 +162,9 @@ fn calibrated(
             .chain((0..scan.z.len()).filter(|&variant| scan.z[variant] * scan.z[variant] > needed)),
     );
 
-    let selector = Selector::new(baseline, scoring)?;
+    let selector = Selector::new(baseline, solved, scoring);
     let mut handicaps = BTreeMap::new();
-    for refit in safeguards::large_effects(baseline, &selector.leads)? {
+    for refit in safeguards::large_effects(baseline, &solved.leads)? {
         handicaps.insert(baseline.leads[refit.place], -refit.shortfall);
     }
     let search = |pool: &BTreeSet<usize>, favoured: &[usize], handicaps: &BTreeMap<usize, f64>| {
@@ -204,7 +218,8 @@ fn published(baseline: &Baseline, scoring: Scoring, found: Vec<usize>) -> Result
         .chain(kept.into_iter().map(|place| strongest[place]))
         .collect();
     let refit = study.fit(&full, Some(baseline.fit))?;
-    Selector::new(&Baseline::new(study, &refit, baseline.leads)?, scoring)?.best_model(
+    let baseline = Baseline::new(study, &refit, baseline.leads)?;
+    Selector::new(&baseline, &baseline.solve_leads()?, scoring).best_model(
         &found.into_iter().collect(),
         &[],
         |_| 0.0,

@@ -13,7 +13,10 @@ use ndarray::{Array1, Array2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::pool;
-use crate::{Error, study::Baseline};
+use crate::{
+    Error,
+    study::{Baseline, SolvedLeads},
+};
 
 const MOST_NEAR_TIES: usize = 24;
 
@@ -30,14 +33,13 @@ pub struct Choice {
 pub struct Selector<'a> {
     baseline: &'a Baseline<'a>,
     scoring: Scoring,
-    pub leads: Leads,
-    solved: Array2<f64>,
+    leads: &'a Leads,
+    solved: &'a Array2<f64>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(baseline: &'a Baseline<'a>, scoring: Scoring) -> Result<Self, Error> {
-        let solved = baseline.solve_leads()?;
-        Ok(Self { baseline, scoring, leads: solved.leads, solved: solved.solved })
+    pub fn new(baseline: &'a Baseline<'a>, solved: &'a SolvedLeads, scoring: Scoring) -> Self {
+        Self { baseline, scoring, leads: &solved.leads, solved: &solved.solved }
     }
 
     /// `favoured` variants are searched whatever their own promise,
@@ -93,7 +95,7 @@ impl<'a> Selector<'a> {
         let members: Vec<_> = leads.iter().chain(&variants).copied().collect();
         let handicaps: Vec<_> = members.iter().map(|&variant| handicap(variant)).collect();
         let landscape = Landscape::new(
-            &self.leads,
+            self.leads,
             cross.select(Axis(0), &chosen).view(),
             given.view(),
             scores.view(),

@@ -75,9 +75,13 @@ pub fn describe(study: &Study, outcome: &Outcome, first: &Scan) -> Result<Vec<Si
     }
     let variants = linked_variants(study, &outcome.model)?;
     study.work.begin(Phase::Refine, "building credible sets");
-    let (baseline, scoring) =
-        (Baseline::new(study, &outcome.fit, &outcome.model)?, first.scoring(study));
-    let proxies = Proxies::new(&baseline, variants)?;
+    let (fit, model, scoring) = (&outcome.fit, &outcome.model, first.scoring(study));
+    let (solved, baseline) = match &outcome.solved {
+        Some(solved) => (solved.clone(), Baseline::again(study, fit, model, solved)?),
+        None => Baseline::new(study, fit, model)
+            .and_then(|baseline| Ok((baseline.solve_leads()?, baseline)))?,
+    };
+    let proxies = Proxies::new(&baseline, solved, variants)?;
     let is_calibrated = study.method.selection == Selection::Calibrated;
     let refits = if is_calibrated {
         safeguards::large_effects(&baseline, &proxies.leads)?
@@ -142,9 +146,9 @@ pub fn describe(study: &Study, outcome: &Outcome, first: &Scan) -> Result<Vec<Si
 }
 
 impl Proxies {
-    fn new(baseline: &Baseline, variants: Vec<usize>) -> Result<Self, Error> {
+    fn new(baseline: &Baseline, solved: SolvedLeads, variants: Vec<usize>) -> Result<Self, Error> {
         let study = baseline.study;
-        let SolvedLeads { leads, solved } = baseline.solve_leads()?;
+        let SolvedLeads { leads, solved, .. } = solved;
         let statistics = baseline.test(&variants)?;
         let corrected = baseline.corrected(
             |place| variants[place],

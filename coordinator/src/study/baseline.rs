@@ -15,12 +15,13 @@ use fineloci_tasks::{
     WeightedGram, Weights,
 };
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+use serde::{Deserialize, Serialize};
 
 use super::Study;
 use crate::Error;
 
-/// Variants that set rho in each baseline.
-const CALIBRATING: usize = 12;
+/// The standard error that rho is set to, from 3 to 12 variants.
+const RHO_ERROR: f64 = 0.002;
 /// Variants in a task over a short list.
 const SHORT_LIST: usize = 128;
 
@@ -43,10 +44,14 @@ pub struct Baseline<'a> {
     calibration: Calibration,
 }
 
-/// The leads fitted jointly, and `P(covariates) x` for each.
+/// All that a baseline needs exact solves for.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SolvedLeads {
+    /// Fitted jointly.
     pub leads: Leads,
+    /// `P(covariates) x` for each.
     pub solved: Array2<f64>,
+    calibration: Calibration,
 }
 
 impl<'a> Baseline<'a> {
@@ -54,7 +59,8 @@ impl<'a> Baseline<'a> {
     pub fn new(study: &'a Study<'a>, fit: &'a Fit, leads: &'a [usize]) -> Result<Self, Error> {
         let mut baseline = Self::uncalibrated(study, fit, leads)?;
         if let Some(audit) = study.audit {
-            let variants = study.audited_variants(CALIBRATING);
+            let variants =
+                study.audited_variants(((audit.spread / RHO_ERROR).powi(2) as usize).clamp(3, 12));
             let linkage: Vec<_> =
                 variants.iter().map(|&variant| baseline.linkage(variant)).collect();
             let strength = audit.local_correction * baseline.linkage_strength();
@@ -62,6 +68,16 @@ impl<'a> Baseline<'a> {
                 Calibration::fit(&baseline.audit(&variants, &linkage)?, strength);
         }
         Ok(baseline)
+    }
+
+    /// The baseline that these were solved for.
+    pub fn again(
+        study: &'a Study<'a>,
+        fit: &'a Fit,
+        leads: &'a [usize],
+        solved: &SolvedLeads,
+    ) -> Result<Self, Error> {
+        Ok(Self { calibration: solved.calibration, ..Self::uncalibrated(study, fit, leads)? })
     }
 
     pub fn uncalibrated(
@@ -122,7 +138,7 @@ impl<'a> Baseline<'a> {
 
     fn variances_of(&self, x: &Array2<f64>) -> Result<Vec<f64>, Error> {
         // A variance's error is the square of its solve's.
-        let solved = self.projector.apply(x.view(), 0.02)?;
+        let solved = self.projector.apply(x.view(), 0.04)?;
         Ok(x.rows().into_iter().zip(solved.rows()).map(|(x, solved)| x.dot(&solved)).collect())
     }
 
@@ -226,13 +242,14 @@ impl<'a> Baseline<'a> {
             return Ok(SolvedLeads {
                 leads: Leads { covariance: Array2::zeros((0, 0)), effects: Array1::zeros(0) },
                 solved: x.to_owned(),
+                calibration: self.calibration,
             });
         }
         // Linked leads are solved as orthonormal combinations, or their small difference would be lost.
         let root =
             fineloci_linalg::inverse_root(product(x, x.t()).view()).map_err(FitError::from)?;
         let projector = self.study.model.projector(self.fit, covariates.design.view())?;
-        let solved = projector.apply(product(root.view(), x).view(), 1e-3)?;
+        let solved = projector.apply(product(root.view(), x).view(), 3e-3)?;
         let solved = product(product(product(x, x.t()).view(), root.t()).view(), solved.view());
         let gram = product(solved.view(), x.t());
         let covariance = inverse(((&gram + &gram.t()) / 2.0).view()).map_err(FitError::from)?;
@@ -240,7 +257,11 @@ impl<'a> Baseline<'a> {
             true => Array1::from(self.fit.coefficients[covariates.len()..].to_vec()),
             false => covariance.dot(&solved.dot(&self.fit.working)),
         };
-        Ok(SolvedLeads { leads: Leads { covariance, effects }, solved })
+        Ok(SolvedLeads {
+            leads: Leads { covariance, effects },
+            solved,
+            calibration: self.calibration,
+        })
     }
 
     /// `X'P X`, scaled to have these variances.

@@ -22,8 +22,9 @@ use serde::{Deserialize, Serialize};
 use crate::prior::Zellner;
 
 const SPARE_SLOTS: usize = 3;
-const SWEEPS: usize = 1200;
+
 const PAIR_MOVES: usize = 200;
+const REMEMBERED: usize = 2000;
 /// q, unless that would expect more than `MOST_EXPECTED` further causal variants.
 const FURTHER_ODDS: f64 = 0.03;
 const MOST_EXPECTED: f64 = 2.0;
@@ -185,9 +186,11 @@ impl Locus {
         let (mut inclusion, mut draws) = (vec![0.0; variants], Vec::new());
         // Most steps refill slots beside variants that they have been beside before.
         let (mut singles, mut pairs) = (BTreeMap::new(), BTreeMap::new());
-        let warm_up = SWEEPS / 10;
-        for sweep in 0..warm_up + SWEEPS {
-            if sweep.is_multiple_of(SWEEPS / PAIR_MOVES) {
+        // Larger sets have smaller probabilities, which take more draws to pin down.
+        let sweeps = (1000 * self.sets.iter().map(Vec::len).sum::<usize>()).min(16_000);
+        let warm_up = sweeps / 10;
+        for sweep in 0..warm_up + sweeps {
+            if sweep.is_multiple_of(sweeps / PAIR_MOVES) {
                 // The sweep then starts with the second slot.
                 slots.shuffle(&mut random);
                 slots[..2].fill(None);
@@ -205,9 +208,14 @@ impl Locus {
                     .or_insert_with_key(|others| sampler.chances(others));
                 slots[slot] = draw(chances, &mut random);
                 if sweep >= warm_up {
-                    add_scaled(&mut inclusion, 1.0 / SWEEPS as f64, chances);
-                    draws.push(filled(&slots));
+                    add_scaled(&mut inclusion, 1.0 / sweeps as f64, chances);
                 }
+            }
+            if sweep >= warm_up {
+                draws.push(filled(&slots));
+            }
+            if singles.len() > REMEMBERED {
+                singles.clear();
             }
         }
         inclusion.iter_mut().for_each(|probability| *probability = probability.min(1.0));

@@ -135,9 +135,9 @@ pub(super) fn solve(
         targets.axis_chunks_iter(Axis(0), batch).zip(solutions.axis_chunks_iter_mut(Axis(0), batch))
     {
         let mut iterates = Iterates::zeros(targets.dim(), 0);
-        iterates.improve(covariance, preconditioner, targets, |_| tolerance, false)?;
-        // The iterate itself, since the error in its `b'x` is the square of its own.
-        solutions.assign(&iterates.solutions);
+        let improved =
+            iterates.improve(covariance, preconditioner, targets, |_| tolerance, false)?;
+        solutions.assign(&improved.solutions);
     }
     Ok(solutions)
 }

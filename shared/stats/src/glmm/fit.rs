@@ -164,7 +164,8 @@ impl MixedModel<'_> {
                     eta,
                 }));
             }
-            let factor = damping.factor(&kappa_step);
+            // The first steps reverse as eta catches up, which is no oscillation.
+            let factor = if steps < 3 { 1.0 } else { damping.factor(&kappa_step) };
             Zip::from(&mut kappa)
                 .and(&kappa_step)
                 .for_each(|kappa, step| *kappa = (*kappa + factor * step).max(0.0));
@@ -206,7 +207,7 @@ impl Damping {
         if persistence < -0.5 {
             self.factor = (self.factor / 2.0).max(0.05);
         } else if persistence > 0.5 && persistence < 1.0 {
-            self.factor = (self.factor * 1.1).min(1.0);
+            self.factor = (self.factor * 1.25).min(1.0);
         }
         self.last.assign(step);
         self.factor

@@ -151,9 +151,9 @@ impl Solver for SpectralSolver<'_> {
             concatenate![Axis(0), working.view().insert_axis(Axis(0)), self.spectrum.probes];
         let tolerance = |row| {
             if row == 0 {
-                (change * 2e-3).clamp(2e-5, 2e-3)
+                (change * 0.03).clamp(1e-4, 1e-2)
             } else {
-                (change * 0.1).clamp(3e-3, 3e-2)
+                (change * 0.2).clamp(1e-2, 0.1)
             }
         };
         let improved =

@@ -26,6 +26,7 @@ pub struct Scoring {
 }
 
 /// The variants of the current model, fitted jointly.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Leads {
     /// `G^-1`.
     pub covariance: Array2<f64>,

@@ -6,6 +6,7 @@ mod common;
 mod cases;
 mod cluster;
 mod cohorts;
+mod kernels;
 mod peers;
 mod report;
 mod session;
@@ -24,7 +25,7 @@ use crate::{
 
 /// Every group of cases.
 fn all_cases() -> impl Iterator<Item = &'static Case> {
-    [cases::CASES, cluster::CASES].into_iter().flatten()
+    [cases::CASES, kernels::CASES, cluster::CASES].into_iter().flatten()
 }
 
 /// Times fineloci beside its peers, on simulated cohorts

@@ -11,7 +11,7 @@ use fineloci_stats::{
 use fineloci_tasks::{Phase, SampleLocus};
 use ndarray::{Array1, ArrayView2, Axis, s};
 
-use super::signals::{Conditional, Proxies};
+use super::proxies::{Conditional, Proxies};
 use crate::{Error, study::Baseline};
 
 /// The most variants of a locus that are sampled, and of all whose G is computed at once.

@@ -4,6 +4,8 @@ mod cv;
 mod fine_map;
 mod loci;
 mod pool;
+mod proxies;
+mod rules;
 mod safeguards;
 mod screen;
 mod select;

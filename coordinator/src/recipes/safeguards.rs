@@ -6,7 +6,7 @@ use fineloci_stats::{
 };
 use fineloci_tasks::{MaskedPairs, Phase, ScoreTest};
 
-use super::{fine_map::POOL_ODDS, screen::Scan};
+use super::{rules::POOL_ODDS, screen::Scan};
 use crate::{
     Error,
     study::{Baseline, Precision},

@@ -84,10 +84,9 @@ impl Summary {
     }
 
     pub fn add_scan(&mut self, study: &Study, null_fit: &Fit, scan: &Scan) {
-        let is_built = study.effect_names[0] == "kinship";
         self.add_variants(
             &study.genome,
-            if is_built { study.kinship_variants.rows.len() } else { 0 },
+            if study.is_kinship_given { 0 } else { study.kinship_variants.rows.len() },
         );
         let mut chi_squares: Vec<_> =
             scan.z.iter().filter(|z| z.is_finite()).map(|z| z * z).collect();

@@ -11,19 +11,16 @@ use fineloci_stats::{
     search::Leads,
 };
 use fineloci_tasks::{
-    self as tasks, Broadcast, Phase, Project, Saddlepoint, ScoreTest, Screen, Statistic, Vectors,
-    WeightedGram, Weights,
+    self as tasks, Broadcast, Phase, Saddlepoint, ScoreTest, Screen, Statistic, Weights,
 };
-use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use super::Study;
+use super::{Study, products::SHORT_LIST};
 use crate::Error;
 
 /// The standard error that rho is set to, from 3 to 12 variants.
 const RHO_ERROR: f64 = 0.002;
-/// Variants in a task over a short list.
-const SHORT_LIST: usize = 128;
 
 /// How finely real vectors are rounded for the kernels.
 #[derive(Clone, Copy, PartialEq)]
@@ -281,48 +278,5 @@ impl<'a> Baseline<'a> {
             *value *= scales[a] * scales[b] * if a == b { 1.0 } else { shrinkage };
         }
         Ok(given)
-    }
-}
-
-impl Study<'_> {
-    /// `X'V`, as variants by vectors.
-    pub fn project(
-        &self,
-        variants: &[usize],
-        vectors: ArrayView2<f64>,
-    ) -> Result<Array2<f64>, Error> {
-        if variants.is_empty() || vectors.nrows() == 0 {
-            return Ok(Array2::zeros((variants.len(), vectors.nrows())));
-        }
-        let vectors = Broadcast::new(Vectors(vec![Columns::from_rows(vectors, 3)]));
-        let tasks = variants
-            .chunks(SHORT_LIST)
-            .map(|variants| Project { rows: self.genome.rows_of(variants) });
-        let parts = self.work.map(&[&self.genome.source, &vectors], tasks)?;
-        let parts: Vec<_> = parts.iter().map(|part| part.view()).collect();
-        Ok(concatenate(Axis(0), &parts)
-            .map_err(|error| tasks::StageError::Failed(error.to_string()))?)
-    }
-
-    /// `X'WX`.
-    pub fn gram(&self, variants: &[usize], weights: &Broadcast) -> Result<Array2<f64>, Error> {
-        const WIDTH: usize = 48;
-        let starts = (0..variants.len()).step_by(WIDTH);
-        let task = |start: usize| WeightedGram {
-            rows: self.genome.rows_of(&variants[start..]),
-            leading: WIDTH.min(variants.len() - start),
-        };
-        let mut gram = Array2::zeros((variants.len(), variants.len()));
-        for (start, part) in
-            starts.clone().zip(self.work.map(&[&self.genome.source, weights], starts.map(task))?)
-        {
-            for ((below, across), &value) in
-                part.indexed_iter().filter(|((below, across), _)| below >= across)
-            {
-                gram[(start + below, start + across)] = value;
-                gram[(start + across, start + below)] = value;
-            }
-        }
-        Ok(gram)
     }
 }

@@ -6,6 +6,7 @@ mod covariates;
 mod genome;
 mod kinship;
 mod panel_linkage;
+mod products;
 mod route;
 
 use fineloci_genotypes::Imputation;
@@ -42,6 +43,8 @@ pub struct Study<'a> {
     /// The prior's p: the variants that pass the filters, tested or not.
     pub prior_variants: usize,
     pub kinship_variants: KinshipVariants<'a>,
+    /// Whether the user's own matrix stands in for those.
+    pub is_kinship_given: bool,
     pub covariates: Covariates,
     pub model: MixedModel<'a>,
     /// The name of each random effect.
@@ -101,7 +104,8 @@ impl<'a> Study<'a> {
         let Materials { samples, genotypes, kinship_genotypes, wanted, matrices, phenotype } =
             materials;
         let (people, method) = (samples.len(), &request.method);
-        let route = Route::choose(request, people, !matrices.is_empty());
+        let is_kinship_given = !matrices.is_empty();
+        let route = Route::choose(request, people, is_kinship_given);
         let keys = keys(samples, method.seed);
         let mut effects = given_matrices(work, matrices, &keys)?;
 
@@ -109,12 +113,12 @@ impl<'a> Study<'a> {
             read_variants(work, request, genotypes, kinship_genotypes)?;
         let (prior_variants, is_one_chromosome) = (genome.len(), genome.chromosomes().count() == 1);
         genome.keep_wanted(work, wanted)?;
-        if is_one_chromosome && effects.is_empty() && kinship_genotypes.is_none() {
+        if is_one_chromosome && !is_kinship_given && kinship_genotypes.is_none() {
             work.context.progress.warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
         }
 
         let panel = kinship_variants.panel();
-        if effects.is_empty() {
+        if !is_kinship_given {
             kinship_variants.require_some()?;
             let stored = |imputation| {
                 work.step("kinship", || kinship_variants.matrix(work, imputation))
@@ -148,6 +152,7 @@ impl<'a> Study<'a> {
             genome,
             prior_variants,
             kinship_variants,
+            is_kinship_given,
             covariates,
             model,
             effect_names,

@@ -146,10 +146,10 @@ impl MixedModel<'_> {
             }
             let eta_change = eta_step.fold(0.0, |largest: f64, step| largest.max(step.abs()));
             let was_precise = change < 100.0 * tolerance.max(1e-4);
-            change = kappa_step
-                .iter()
-                .zip(&kappa)
-                .fold(eta_change, |largest, (step, kappa)| largest.max(step.abs() / (1.0 + kappa)));
+            // Large counts have so little noise of their own that a tiny kappa matters.
+            let scale =
+                kappa.iter().sum::<f64>() + (4.0 * weights.len() as f64 / weights.sum()).min(1.0);
+            change = kappa_step.fold(eta_change, |largest, step| largest.max(step.abs() / scale));
             let converged = change < tolerance && was_precise;
             if converged || steps == most_steps {
                 let (residual, coefficients) = (solution.residual, solution.coefficients.to_vec());

@@ -163,3 +163,21 @@ fn finds_a_negative_eigenvalue() {
             < 1e-3
     );
 }
+
+#[test]
+fn large_counts_keep_their_slight_overdispersion() {
+    let mut sample = Sample::new(Family::Count, 520, 0.0, 2);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    for value in &mut sample.values {
+        let mean = 1e5 * exp(0.02 * random.sample::<f64, _>(StandardNormal));
+        *value = random.sample(Poisson::new(mean).unwrap());
+    }
+    let mut model = sample.model();
+    model.set_basis(SpectralBasis::new(&model.effects, &sample.keys, 16).unwrap());
+    let fit = model.fit(sample.design.view(), None).unwrap();
+    assert!(
+        fit.converged && (fit.kappa.iter().sum::<f64>() / 4e-4 - 1.0).abs() < 0.15,
+        "{:?}",
+        fit.kappa
+    );
+}

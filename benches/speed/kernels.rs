@@ -5,7 +5,14 @@ use std::{hint::black_box, time::Instant};
 use fineloci_genotypes::{Columns, Imputation, Source, Sums};
 use fineloci_simd::{Isa, Level};
 use ndarray::Array2;
-use rand::{Rng, SeedableRng};
+
+use crate::{Result, cases::Case};
+
+pub const CASES: &[Case] = &[Case {
+    name: "kernels",
+    about: "each kernel on one core, beside the hardware's limit",
+    run: |_| kernels(),
+}];
 
 const PEOPLE: usize = 21_653;
 const VARIANTS: usize = 16_384;
@@ -49,15 +56,19 @@ fn multiply_limit() -> f64 {
     f64::NAN
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut bytes = vec![0; 3 + PEOPLE.div_ceil(4) * (VARIANTS + 1)];
-    rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1).fill_bytes(&mut bytes);
+fn kernels() -> Result<()> {
+    // The kernels take the same time whatever the calls.
+    let mut bytes = vec![0b1110_0100; 3 + PEOPLE.div_ceil(4) * (VARIANTS + 1)];
     bytes[..3].copy_from_slice(&[0x6c, 0x1b, 1]);
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, &bytes)?;
     let genotypes = Source::whole(file.path(), PEOPLE, VARIANTS + 1).open(file.path())?;
     let rows: Vec<u32> = (0..VARIANTS as u32).collect();
-    let read = || rows.chunks(512).map(|rows| genotypes.block(rows)).collect::<Result<Vec<_>, _>>();
+    let read = || {
+        rows.chunks(512)
+            .map(|rows| genotypes.block(rows))
+            .collect::<std::result::Result<Vec<_>, _>>()
+    };
     let blocks = read()?;
 
     let calls = PEOPLE * VARIANTS;

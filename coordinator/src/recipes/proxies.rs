@@ -1,0 +1,172 @@
+//! The variants that could stand in each lead's place, with the other leads held fixed.
+
+use fineloci_linalg::product;
+use fineloci_stats::{
+    credible::CredibleSet,
+    search::{Leads, Scoring},
+};
+use fineloci_tasks::{Broadcast, Linked, Phase, Statistic, Vectors};
+use ndarray::Array2;
+
+use super::{
+    safeguards::Refit,
+    screen::{overstatement, saddlepoint_threshold},
+};
+use crate::{
+    Error,
+    study::{Baseline, SolvedLeads, Study},
+};
+
+/// The r² to a lead from which a variant belongs to its signal.
+const LINKED: f64 = 0.1;
+
+/// The variants that may be linked to a lead, tested given all leads.
+pub struct Proxies {
+    /// In the genome's order.
+    pub variants: Vec<usize>,
+    pub statistics: Vec<Statistic>,
+    pub handicaps: Vec<f64>,
+    pub leads: Leads,
+    /// Variants by leads, like `r2`.
+    pub regressions: Array2<f64>,
+    pub r2: Array2<f64>,
+}
+
+/// One signal, with the other leads held fixed. Variants are named by their place among the [`Proxies`].
+pub struct Conditional {
+    pub lead: usize,
+    /// The variants that could stand in the lead's place.
+    pub places: Vec<usize>,
+    pub credible: CredibleSet,
+    /// The lead's own.
+    pub chi_square: f64,
+    pub is_refitted: bool,
+}
+
+impl Proxies {
+    pub fn new(
+        baseline: &Baseline,
+        solved: SolvedLeads,
+        variants: Vec<usize>,
+    ) -> Result<Self, Error> {
+        let study = baseline.study;
+        let SolvedLeads { leads, solved, .. } = solved;
+        let statistics = baseline.test(&variants)?;
+        let corrected = baseline.corrected(
+            |place| variants[place],
+            &statistics,
+            saddlepoint_threshold(baseline),
+        )?;
+        let handicaps = statistics
+            .iter()
+            .zip(corrected)
+            .map(|(&statistic, z)| overstatement(statistic, z))
+            .collect();
+        let mut regressions =
+            product(study.project(&variants, solved.view())?.view(), leads.covariance.view());
+        let mut r2 =
+            study.project(&variants, study.genome.block(baseline.leads)?.expanded().view())?;
+        let squares = |variant: usize| study.genome.counts[variant].sum_of_squares();
+        for ((place, lead), value) in r2.indexed_iter_mut() {
+            let correlation =
+                *value / (squares(variants[place]) * squares(baseline.leads[lead])).sqrt();
+            *value = (correlation * correlation).min(1.0);
+            // A copy of a lead is that lead exactly, whatever the solves' error.
+            if statistics[place].variance == 0.0 && *value > 1.0 - 1e-5 {
+                regressions.row_mut(place).fill(0.0);
+                regressions[(place, lead)] = correlation.signum();
+            }
+        }
+        Ok(Self { variants, statistics, handicaps, leads, regressions, r2 })
+    }
+}
+
+impl Conditional {
+    pub fn new(
+        baseline: &Baseline,
+        proxies: &Proxies,
+        lead: usize,
+        refit: Option<&Refit>,
+        scoring: Scoring,
+    ) -> Result<Self, Error> {
+        let (study, variants) = (baseline.study, &proxies.variants);
+        let own = variants.partition_point(|&variant| variant < baseline.leads[lead]);
+        let could_stand_in = |&place: &usize| {
+            place == own
+                || proxies.r2[(place, lead)] >= LINKED && !baseline.leads.contains(&variants[place])
+        };
+        let places: Vec<_> = (0..variants.len()).filter(could_stand_in).collect();
+        let chi_squares: Vec<_> = match refit {
+            Some(refit) => {
+                let without = Baseline::new(study, &refit.fit, &refit.others)?;
+                let members: Vec<_> = places.iter().map(|&place| variants[place]).collect();
+                let z = without.corrected(|at| members[at], &without.test(&members)?, 2.0)?;
+                z.into_iter().map(|z| (z * z).max(0.0)).collect()
+            }
+            None => {
+                let in_its_place = |&place: &usize| {
+                    let Statistic { score, variance } = proxies.statistics[place];
+                    proxies.leads.replaced(
+                        lead,
+                        score,
+                        variance,
+                        proxies.regressions[(place, lead)],
+                    ) - proxies.handicaps[place]
+                };
+                places.iter().map(in_its_place).collect()
+            }
+        };
+        let factors: Vec<_> = chi_squares
+            .iter()
+            .map(|&chi_square| scoring.effect.log_bayes_factor(chi_square))
+            .collect();
+        Ok(Self {
+            lead: own,
+            credible: CredibleSet::new(
+                &factors,
+                baseline.leads.len(),
+                study.prior_variants,
+                study.method.coverage,
+            ),
+            chi_square: chi_squares[places.partition_point(|&place| place < own)],
+            places,
+            is_refitted: refit.is_some(),
+        })
+    }
+
+    /// The credible set, lead first.
+    pub fn set(&self) -> impl Iterator<Item = usize> {
+        let others = self
+            .credible
+            .members
+            .iter()
+            .map(|&at| self.places[at])
+            .filter(|&place| place != self.lead);
+        [self.lead].into_iter().chain(others)
+    }
+}
+
+/// Every variant that may be linked to a lead, in the genome's order.
+pub fn linked_variants(study: &Study, leads: &[usize]) -> Result<Vec<usize>, Error> {
+    let genome = &study.genome;
+    let vectors = Broadcast::new(Vectors(vec![genome.block(leads)?.as_columns(0..leads.len())]));
+    // This pass rounds missing calls, so it casts a little wider.
+    let bounds: Vec<_> =
+        leads.iter().map(|&lead| 0.9 * LINKED * genome.counts[lead].sum_of_squares()).collect();
+    let tasks = genome
+        .shards
+        .iter()
+        .map(|shard| Linked { rows: genome.rows[shard.clone()].to_vec(), bounds: bounds.clone() });
+    let answers = study.work.pass(
+        Phase::Linkage,
+        "finding the leads' proxies",
+        &[&genome.source, &vectors],
+        tasks,
+    )?;
+    Ok(genome
+        .shards
+        .iter()
+        .zip(answers)
+        .flat_map(|(shard, places)| places.into_iter().map(|place| shard.start + place))
+        .collect())
+}

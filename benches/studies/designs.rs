@@ -86,9 +86,9 @@ pub fn all() -> Vec<Design> {
     let new = Design::new;
     let study_1 = |name, large: f64| {
         let effects = repeated(&format!("{large},{}x3", large / 4.), 5);
-        new(name, SMALL, 8, &format!("{effects} --fixed-signs")).of_the_paper(8)
+        new(name, SMALL, 15, &format!("{effects} --fixed-signs")).of_the_paper(5)
     };
-    let linked = |name, arguments: &str| new(name, SMALL, 8, arguments).compared(8);
+    let linked = |name, arguments: &str| new(name, SMALL, 20, arguments).compared(4);
     let study_2 = repeated("0.222,0.11,0.168,0.13,0.15,0.11,0.2,0.13", 2);
     let study_3 = repeated("0.6,0.55,0.2,0.1", 6);
     let rare = "--prevalence 0.01 --causal-maf 0.002 --causal-max-maf 0.01 --fixed-signs";
@@ -98,45 +98,45 @@ pub fn all() -> Vec<Design> {
         study_1("study1-b", 1.6),
         study_1("study1-c", 2.0),
         study_1("study1-d", 2.4),
-        new("study2", LARGE, 3, &format!("{study_2} --causal-maf 0.1 --prevalence 0.45"))
+        new("study2", LARGE, 5, &format!("{study_2} --causal-maf 0.1 --prevalence 0.45"))
             .of_the_paper(3),
         new(
             "study3",
             LARGE,
-            3,
+            5,
             &format!(
                 "{study_3} --per-locus 4 --opposed --min-r2 0.5 --max-r2 0.95 --prevalence 0.45"
             ),
         )
         .of_the_paper(3),
-        new("study4", LARGE, 5, "--causal 0").of_the_paper(5),
-        new("rare", SEQUENCED, 5, &format!("{rare} --effects 3,2.5,2,2.5,3"))
+        new("study4", LARGE, 10, "--causal 0").of_the_paper(5),
+        new("rare", SEQUENCED, 8, &format!("{rare} --effects 3,2.5,2,2.5,3"))
             .analysed(RARE_VARIANTS),
-        new("sparse-counts", SMALL, 6, "--family count --mean-count 0.1 --causal 6"),
+        new("sparse-counts", SMALL, 10, "--family count --mean-count 0.1 --causal 6"),
         new(
             "overdispersed",
             SMALL,
-            6,
+            10,
             "--family count --mean-count 5 --overdispersion 3 --causal 6 --strength 10",
         ),
         linked("linked-2-same", "--per-locus 2 --effects 0.5x10"),
         linked("linked-2-opposed", "--per-locus 2 --opposed --effects 1x10"),
         linked("linked-3-same", "--per-locus 3 --effects 0.4x12"),
         linked("linked-3-opposed", "--per-locus 3 --opposed --effects 0.8x12"),
-        new("equal-60", SMALL, 4, "--effects 0.7x60 --causal-maf 0.2"),
-        new("polygenic", SMALL, 5, &format!("{} --kappa 1", repeated("1.2,0.1x59", 5))),
-        new("stratified", STRATIFIED, 5, &format!("{stratified} --causal 6 --strength 11")),
-        new("mice", MICE, 8, "--causal 5 --strength 15 --kappa 1"),
-        new("null-binary", SMALL, 15, "--causal 0"),
-        new("null-rare", SEQUENCED, 10, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
-        new("null-counts", SMALL, 10, "--causal 0 --family count"),
+        new("equal-60", SMALL, 6, "--effects 0.7x60 --causal-maf 0.2"),
+        new("polygenic", SMALL, 10, &format!("{} --kappa 1", repeated("1.2,0.1x59", 5))),
+        new("stratified", STRATIFIED, 10, &format!("{stratified} --causal 6 --strength 11")),
+        new("mice", MICE, 12, "--causal 5 --strength 15 --kappa 1"),
+        new("null-binary", SMALL, 20, "--causal 0"),
+        new("null-rare", SEQUENCED, 20, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
+        new("null-counts", SMALL, 20, "--causal 0 --family count"),
         new(
             "null-overdispersed",
             SMALL,
-            10,
+            20,
             "--causal 0 --family count --mean-count 5 --overdispersion 3",
         ),
-        new("null-stratified", STRATIFIED, 5, &format!("{stratified} --causal 0")),
-        new("null-mice", MICE, 8, "--causal 0 --kappa 1"),
+        new("null-stratified", STRATIFIED, 20, &format!("{stratified} --causal 0")),
+        new("null-mice", MICE, 20, "--causal 0 --kappa 1"),
     ]
 }

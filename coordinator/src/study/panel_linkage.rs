@@ -4,13 +4,18 @@ use fineloci_genotypes::Columns;
 use fineloci_stats::calibration::LocalLinkage;
 use fineloci_tasks::{Broadcast, PanelLinkage, Phase, Vectors};
 
-use super::Study;
+use super::{Route, Study};
 use crate::Error;
 
-/// Variants share a window if they lie within one run of this many kinship variants.
-const CORE: usize = 72;
-/// Kinship variants on each side of that run.
-const MARGIN: usize = 48;
+/// Variants share a window if they lie within one `core` of kinship variants. It adds a `margin` on each side.
+struct Window {
+    core: usize,
+    margin: usize,
+}
+
+const WIDE: Window = Window { core: 72, margin: 48 };
+/// In a smaller cohort, distant correlations are mostly noise.
+const NARROW: Window = Window { core: 44, margin: 26 };
 
 impl Study<'_> {
     pub(super) fn panel_linkage(&self, variants: &[usize]) -> Result<Vec<LocalLinkage>, Error> {
@@ -45,6 +50,8 @@ impl Study<'_> {
 
     fn linkage_task(&self, variants: &[usize]) -> PanelLinkage {
         let panel = &self.kinship_variants;
+        let Window { core: core_length, margin } =
+            if self.route == Route::PackedKinship { WIDE } else { NARROW };
         // Within one file, rows order the variants of equal position.
         let is_same_file = std::ptr::eq(panel.files, self.genome.files());
         let key = |files: &'_ crate::cohort::FileSet, row: u32| {
@@ -59,7 +66,7 @@ impl Study<'_> {
             let chromosome_of = |row: u32| panel.files.variants.get(row as usize).chromosome;
             panel.rows.partition_point(|&row| {
                 (chromosome_of(row), key(panel.files, row)) < (chromosome, own)
-            }) / CORE
+            }) / core_length
         };
         let mut task = PanelLinkage {
             rows: self.genome.rows_of(variants),
@@ -74,8 +81,8 @@ impl Study<'_> {
             } else {
                 1
             };
-            let near = (core * CORE).saturating_sub(MARGIN)
-                ..panel.rows.len().min((core + 1) * CORE + MARGIN);
+            let near = (core * core_length).saturating_sub(margin)
+                ..panel.rows.len().min((core + 1) * core_length + margin);
             task.windows.push((
                 start..start + length,
                 task.panel_rows.len()..task.panel_rows.len() + near.len(),

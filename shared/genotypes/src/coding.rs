@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fineloci_simd::{Isa, largest};
+use fineloci_simd::{Isa, largest, vectorised};
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -165,32 +165,40 @@ impl Coded<'_> {
     /// `X'C`, as variants by columns.
     pub fn project(&self, columns: &Columns) -> Array2<f64> {
         assert_eq!(columns.samples(), self.samples);
-        let mut products =
-            Array2::from_shape_fn((self.rows.len(), columns.len()), |(variant, column)| {
-                self.constants[variant] * columns.columns[column].sum as f64
-            });
+        let width = columns.len();
         let limbs: usize = columns.columns.iter().map(|column| column.limbs).sum();
-        for plane in &self.planes {
-            let sums =
-                kernels::dot(Isa::active(), &self.rows, &plane.tables, &columns.strips, limbs);
-            for ((mut products, mut sums), factor) in
-                products.rows_mut().into_iter().zip(sums.chunks(limbs.max(1))).zip(&plane.factors)
-            {
-                for (product, column) in products.iter_mut().zip(&columns.columns) {
-                    let (digits, rest) = sums.split_at(column.limbs);
-                    *product += factor
-                        * digits.iter().rev().fold(0, |total, digit| total * 256 + digit) as f64;
-                    sums = rest;
+        let (sums, scales): (Vec<_>, Vec<_>) =
+            columns.columns.iter().map(|column| (column.sum as f64, column.scale)).unzip();
+        let dot = |plane: &Plane| {
+            kernels::dot(Isa::active(), &self.rows, &plane.tables, &columns.strips, limbs)
+        };
+        let mut planes: Vec<_> = self.planes.iter().map(dot).collect();
+        let mut products = vec![0.0; self.rows.len() * width];
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, products) in products.chunks_exact_mut(width.max(1)).enumerate() {
+                    products
+                        .iter_mut()
+                        .zip(&sums)
+                        .for_each(|(product, sum)| *product = self.constants[row] * sum);
+                    for (plane, totals) in self.planes.iter().zip(&mut planes) {
+                        let (factor, totals) =
+                            (plane.factors[row], &mut totals[row * limbs..][..limbs]);
+                        if limbs > width {
+                            columns.join_limbs(totals);
+                        }
+                        products
+                            .iter_mut()
+                            .zip(totals)
+                            .for_each(|(product, total)| *product += factor * *total as f64);
+                    }
+                    products.iter_mut().zip(&scales).for_each(|(product, scale)| *product *= scale);
                 }
-            }
-        }
-        for mut products in products.rows_mut() {
-            products
-                .iter_mut()
-                .zip(&columns.columns)
-                .for_each(|(product, column)| *product *= column.scale);
-        }
-        products
+            },
+        );
+        Array2::from_shape_vec((self.rows.len(), width), products)
+            .expect("the length is the shape's")
     }
 
     /// Adds `X T` to `sums`, for coefficients T of variants by columns, rounded to `limbs` bytes.

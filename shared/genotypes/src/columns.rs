@@ -149,6 +149,18 @@ impl Columns {
         self.columns.push(Column { limbs: 1, scale, sum });
     }
 
+    /// Turns a total for each limb into one for each column, at the front.
+    pub(crate) fn join_limbs(&self, totals: &mut [i64]) {
+        let mut start = 0;
+        for (index, column) in self.columns.iter().enumerate() {
+            totals[index] = totals[start..start + column.limbs]
+                .iter()
+                .rev()
+                .fold(0, |total, digit| total * 256 + digit);
+            start += column.limbs;
+        }
+    }
+
     fn grow(&mut self, limbs: usize) -> &mut [LimbStrip] {
         let start = self.strips.len();
         self.strips.resize(start + limbs * self.samples.div_ceil(STRIP), LimbStrip([[0; 64]; 4]));

@@ -73,10 +73,9 @@ pub fn sample(
 fn linked_signals(signals: &[Conditional]) -> Vec<Vec<usize>> {
     let mut loci: Vec<(Vec<usize>, BTreeSet<usize>)> = Vec::new();
     for (index, signal) in signals.iter().enumerate() {
-        let (mut members, mut places) =
-            (vec![index], BTreeSet::from_iter(signal.places.iter().copied()));
-        for (others, theirs) in loci
-            .extract_if(.., |(_, theirs)| signal.places.iter().any(|place| theirs.contains(place)))
+        let (mut members, mut places) = (vec![index], BTreeSet::from_iter(signal.locus()));
+        for (others, theirs) in
+            loci.extract_if(.., |(_, theirs)| signal.locus().any(|place| theirs.contains(&place)))
         {
             members.extend(others);
             places.extend(theirs);
@@ -100,7 +99,8 @@ impl Group {
         let mut by_share: Vec<_> =
             own().flat_map(|signal| signal.credible.shares.iter().zip(&signal.places)).collect();
         by_share.sort_by(|a, b| b.0.total_cmp(a.0));
-        for (_, &place) in by_share {
+        let neighbours = own().flat_map(|signal| signal.neighbours.clone());
+        for place in neighbours.chain(by_share.into_iter().map(|(_, &place)| place)) {
             if places.len() < MOST_VARIANTS {
                 places.insert(place);
             }

@@ -1,5 +1,7 @@
 //! The variants that could stand in each lead's place, with the other leads held fixed.
 
+use std::{collections::BTreeSet, ops::Range};
+
 use fineloci_linalg::product;
 use fineloci_stats::{
     credible::CredibleSet,
@@ -19,6 +21,9 @@ use crate::{
 
 /// The r² to a lead from which a variant belongs to its signal.
 const LINKED: f64 = 0.1;
+/// Variants on each side of a lead that belong to its locus whatever their r². A lead may tag the
+/// difference between two causal variants, and be linked to neither.
+const NEIGHBOURS: usize = 20;
 
 /// The variants that may be linked to a lead, tested given all leads.
 pub struct Proxies {
@@ -37,6 +42,7 @@ pub struct Conditional {
     pub lead: usize,
     /// The variants that could stand in the lead's place.
     pub places: Vec<usize>,
+    pub neighbours: Range<usize>,
     pub credible: CredibleSet,
     /// The lead's own.
     pub chi_square: f64,
@@ -120,8 +126,11 @@ impl Conditional {
             .iter()
             .map(|&chi_square| scoring.effect.log_bayes_factor(chi_square))
             .collect();
+        let near = neighbours(study, baseline.leads[lead]);
+        let place_of = |variant: usize| variants.partition_point(|&other| other < variant);
         Ok(Self {
             lead: own,
+            neighbours: place_of(near.start)..place_of(near.end),
             credible: CredibleSet::new(
                 &factors,
                 baseline.leads.len(),
@@ -132,6 +141,11 @@ impl Conditional {
             places,
             is_refitted: refit.is_some(),
         })
+    }
+
+    /// The linked variants and the neighbours. Some are both.
+    pub fn locus(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().copied().chain(self.neighbours.clone())
     }
 
     /// The credible set, lead first.
@@ -146,7 +160,13 @@ impl Conditional {
     }
 }
 
-/// Every variant that may be linked to a lead, in the genome's order.
+fn neighbours(study: &Study, lead: usize) -> Range<usize> {
+    let mut runs = study.genome.chromosomes().map(|(_, run)| run);
+    let chromosome = runs.find(|run| run.contains(&lead)).unwrap_or(lead..lead + 1);
+    lead.saturating_sub(NEIGHBOURS).max(chromosome.start)..chromosome.end.min(lead + NEIGHBOURS + 1)
+}
+
+/// Every variant that may be linked to a lead or lies beside one, in the genome's order.
 pub fn linked_variants(study: &Study, leads: &[usize]) -> Result<Vec<usize>, Error> {
     let genome = &study.genome;
     let vectors = Broadcast::new(Vectors(vec![genome.block(leads)?.as_columns(0..leads.len())]));
@@ -163,10 +183,12 @@ pub fn linked_variants(study: &Study, leads: &[usize]) -> Result<Vec<usize>, Err
         &[&genome.source, &vectors],
         tasks,
     )?;
-    Ok(genome
+    let found = genome
         .shards
         .iter()
         .zip(answers)
-        .flat_map(|(shard, places)| places.into_iter().map(|place| shard.start + place))
-        .collect())
+        .flat_map(|(shard, places)| places.into_iter().map(|place| shard.start + place));
+    let all: BTreeSet<_> =
+        found.chain(leads.iter().flat_map(|&lead| neighbours(study, lead))).collect();
+    Ok(all.into_iter().collect())
 }

@@ -58,10 +58,10 @@ impl Scan {
             Selection::Published => {
                 (self.mixture.effect, SizePrior::Independent { pi0: self.mixture.pi0 })
             }
-            Selection::Calibrated => {
-                let effect = Zellner { g: self.mixture.effect.g.max(10.0) };
-                (effect, SizePrior::genome_wide(study.prior_variants, effect, study.method.fdr))
-            }
+            Selection::Calibrated => (
+                Zellner { g: self.mixture.effect.g.max(10.0) },
+                SizePrior::BetaBinomial { variants: study.prior_variants },
+            ),
         };
         let room = study.genome.samples().saturating_sub(study.covariates.len()) / 2;
         let collinear = if study.route == Route::Exact { 1e-6 } else { 1e-4 };

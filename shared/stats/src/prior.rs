@@ -3,10 +3,8 @@
 //! Under Zellner's prior, k variants that explain a chi-square of c have
 //! `log BF = (c g / (1 + g) - k log(1 + g)) / 2`.
 
-use libm::{exp, log, log1p};
+use libm::{exp, lgamma, log, log1p};
 use serde::{Deserialize, Serialize};
-
-use crate::normal::deviate;
 
 /// An effect's prior variance is g times its sampling variance.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,28 +31,20 @@ impl Zellner {
 /// The prior of a model, by its number of variants.
 #[derive(Clone, Copy, Debug)]
 pub enum SizePrior {
-    /// `Beta(k + 1, p - k + 1)`, for p variants: every size is as likely as any other. Each
-    /// variant raises the odds of the next, but here never beyond `most_odds`.
-    BetaBinomial { variants: usize, most_odds: f64 },
+    /// `Beta(k + 1, p - k + 1)`, for p variants: every size is as likely as any other.
+    BetaBinomial { variants: usize },
     /// `((1 - pi0) / pi0)^k`.
     Independent { pi0: f64 },
 }
 
 impl SizePrior {
-    /// The beta-binomial prior, under which no variant enters with a p-value over `level / variants`.
-    /// So `level` bounds the expected number of false signals, however many true ones there are.
-    pub fn genome_wide(variants: usize, effect: Zellner, level: f64) -> Self {
-        let z = deviate(log(level / variants as f64));
-        Self::BetaBinomial { variants, most_odds: exp(-effect.log_bayes_factor(z * z)) }
-    }
-
     /// The log prior, up to a constant.
     pub fn log(self, size: usize) -> f64 {
         match self {
-            Self::BetaBinomial { variants, .. } if size > variants => f64::NEG_INFINITY,
-            Self::BetaBinomial { variants, most_odds } => {
-                let odds = |size: usize| (size + 1) as f64 / (variants - size) as f64;
-                (0..size).map(|size| log(odds(size).min(most_odds))).sum()
+            Self::BetaBinomial { variants } if size > variants => f64::NEG_INFINITY,
+            Self::BetaBinomial { variants } => {
+                lgamma(size as f64 + 1.0) + lgamma((variants - size) as f64 + 1.0)
+                    - lgamma(variants as f64 + 1.0)
             }
             Self::Independent { pi0 } => size as f64 * log((1.0 - pi0) / pi0),
         }
@@ -74,21 +64,4 @@ pub fn relative_to_mean(mut logs: Vec<f64>) -> Vec<f64> {
     let mean = highest + log(total / logs.len() as f64);
     logs.iter_mut().for_each(|it| *it -= mean);
     logs
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_bar_falls_with_each_signal_until_it_is_bonferronis() {
-        let effect = Zellner { g: 10.0 };
-        let sizes = SizePrior::genome_wide(1_000_000, effect, 0.05);
-        let bar = |size| sizes.chi_square_for(effect, size, 1, 1.0);
-        let unbounded = |odds: f64| 1.1 * (log(11.0) - 2.0 * log(odds));
-        assert!((bar(0) - unbounded(1e-6)).abs() < 1e-9);
-        assert!((bar(1) - unbounded(2.0 / 999_999.0)).abs() < 1e-9);
-        // The chi-square of p = 5e-8.
-        assert!((bar(10) - 29.716_785).abs() < 1e-5 && (bar(400) - bar(10)).abs() < 1e-8);
-    }
 }

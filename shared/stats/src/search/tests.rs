@@ -12,7 +12,7 @@ use crate::prior::{SizePrior, Zellner};
 
 const SCORING: Scoring = Scoring {
     effect: Zellner { g: 20.0 },
-    sizes: SizePrior::BetaBinomial { variants: 2000, most_odds: f64::INFINITY },
+    sizes: SizePrior::BetaBinomial { variants: 2000 },
     most_variants: 100,
     collinear: 1e-6,
     most_loss: f64::INFINITY,

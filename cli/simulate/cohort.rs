@@ -3,12 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use fineloci_simulate::{CohortDesign, Spectrum};
+use fineloci_simulate::{CohortDesign, DonorMissing, Spectrum};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum SpectrumName {
     Array,
     Sequence,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DonorMissingName {
+    Proxy,
+    Mean,
+    Keep,
 }
 
 fn defaults() -> CohortDesign {
@@ -55,6 +62,15 @@ pub struct CohortArgs {
     /// Copy stretches of these real PLINK 1 genotypes, and so their LD
     #[arg(long, value_name = "PREFIX", conflicts_with_all = ["genome_mb", "spectrum"])]
     mosaic_of: Option<PathBuf>,
+    /// Fill their missing calls in from a proxy or with the rounded mean, or keep them missing
+    #[arg(
+        long,
+        value_name = "HOW",
+        default_value = "proxy",
+        ignore_case = true,
+        requires = "mosaic_of"
+    )]
+    donor_missing: DonorMissingName,
 }
 
 impl From<CohortArgs> for CohortDesign {
@@ -75,6 +91,11 @@ impl From<CohortArgs> for CohortDesign {
             children: args.children,
             missing_rate: args.missing_rate,
             mosaic_of: args.mosaic_of,
+            donor_missing: match args.donor_missing {
+                DonorMissingName::Proxy => DonorMissing::Proxy,
+                DonorMissingName::Mean => DonorMissing::Mean,
+                DonorMissingName::Keep => DonorMissing::Keep,
+            },
         }
     }
 }

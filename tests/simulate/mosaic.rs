@@ -47,6 +47,39 @@ fn children_of_a_mosaic_obey_mendel_and_keep_the_linkage() {
 }
 
 #[test]
+fn a_mosaic_can_keep_the_missing_calls_of_its_donors() {
+    let (sandbox, kept) = mosaic("--missing-rate 0.01", "--samples 600 --donor-missing keep");
+    sandbox.ok("simulate --mosaic-of sim/cohort --variants 5900 --samples 600 --out filled");
+    let (donors, filled) = (sandbox.genotypes("sim/cohort"), sandbox.genotypes("filled/cohort"));
+    let mut calls = kept.iter().flatten().zip(filled.iter().flatten());
+    assert!(calls.all(|(kept, filled)| filled.is_some() && (kept.is_none() || kept == filled)));
+
+    let rate = |calls: &[Option<u8>]| mean(calls.iter().map(|call| f64::from(call.is_none())));
+    assert_near(mean(kept.iter().map(|calls| rate(calls))), 0.01, 0.001);
+    // Of calls hidden at random among 600 people, hardly any variant would have none.
+    let complete = |all: &[Vec<_>]| mean(all.iter().map(|calls| f64::from(rate(calls) == 0.)));
+    assert_near(complete(&kept), complete(&donors), 0.03);
+}
+
+#[test]
+fn a_mosaic_can_fill_missing_calls_with_the_rounded_mean() {
+    let (sandbox, kept) = mosaic("--missing-rate 0.01", "--samples 600 --donor-missing keep");
+    let flags = "--variants 5900 --samples 600 --donor-missing mean";
+    sandbox.ok(&format!("simulate --mosaic-of sim/cohort {flags} --out filled"));
+    let mut missing = 0;
+    for (kept, filled) in kept.iter().zip(sandbox.genotypes("filled/cohort")) {
+        let average = mean(kept.iter().flatten().map(|&call| f64::from(call)));
+        for (kept, filled) in kept.iter().zip(filled) {
+            missing += usize::from(kept.is_none());
+            // The mosaic's mean is only close to the donors'.
+            let is_nearest = (f64::from(filled.unwrap()) - average).abs() < 0.7;
+            assert!(kept.map_or(is_nearest, |_| *kept == filled));
+        }
+    }
+    assert!(missing > 10_000);
+}
+
+#[test]
 fn populations_of_a_mosaic_differ_by_fst() {
     let (_, calls) = mosaic("", "--samples 1000 --populations 2 --fst 0.03");
     let halves = || calls.iter().map(|calls| (frequency(&calls[..500]), frequency(&calls[500..])));

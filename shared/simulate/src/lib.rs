@@ -10,7 +10,7 @@ mod output;
 mod random;
 mod traits;
 
-pub use cohort::{CohortDesign, Spectrum, populations, write_cohort};
+pub use cohort::{CohortDesign, DonorMissing, Spectrum, populations, write_cohort};
 pub use error::Error;
 pub use fileset::Fileset;
 pub use traits::{

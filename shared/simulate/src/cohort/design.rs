@@ -25,6 +25,18 @@ pub enum Spectrum {
     Sequence,
 }
 
+/// What a mosaic copies where a donor's call is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DonorMissing {
+    /// The call that the best-correlated neighbour suggests, which keeps the donors' LD.
+    Proxy,
+    /// The call nearest to the variant's mean, which weakens the tightest LD.
+    Mean,
+    /// A missing call. The others are those of `Proxy` with the same seed.
+    Keep,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct CohortDesign {
     pub samples: usize,
@@ -43,6 +55,7 @@ pub struct CohortDesign {
     pub missing_rate: f64,
     /// The PLINK files of real people to copy, in place of `genome_mb` and `spectrum`.
     pub mosaic_of: Option<PathBuf>,
+    pub donor_missing: DonorMissing,
 }
 
 /// One chromosome's share of the genome.
@@ -68,6 +81,7 @@ impl CohortDesign {
             children: 2,
             missing_rate: 0.,
             mosaic_of: None,
+            donor_missing: DonorMissing::Proxy,
         }
     }
 

@@ -96,13 +96,16 @@ impl Haplotypes {
                 );
             }
         }
-        for call in calls {
+        for call in calls.iter_mut() {
             // The codes 00, 10 and 11 count major alleles, and 01 is missing.
             *call = Bits::FIRST.choose(*call & call.swapped(), *call | call.swapped());
             if self.missing_chance > 0 {
                 let missing = self.missing_coins.biased(self.missing_chance) & Bits::FIRST;
                 *call = (missing | missing.swapped()).choose(Bits::FIRST, *call);
             }
+        }
+        if let Origin::Copied { donors, .. } = &site.origin {
+            self.copying.hide(donors, &mut calls[..self.group.founders]);
         }
     }
 }

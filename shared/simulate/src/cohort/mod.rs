@@ -17,7 +17,7 @@ use std::io::Write;
 use fineloci_tables::PlinkPaths;
 use rayon::prelude::*;
 
-pub use design::{CohortDesign, Spectrum};
+pub use design::{CohortDesign, DonorMissing, Spectrum};
 pub use pedigree::populations;
 
 use self::{

@@ -10,8 +10,8 @@ use rand::RngExt;
 
 use super::{
     bits::{Bits, PEOPLE},
-    design::CohortDesign,
-    panel::Panel,
+    design::{CohortDesign, DonorMissing},
+    panel::{Panel, Phased},
     sites::{Origin, Site},
 };
 use crate::{
@@ -28,6 +28,8 @@ const REGION_BASES: usize = 3_000_000;
 pub struct Donors {
     /// Each donor's two alleles.
     alleles: Vec<u8>,
+    /// Whose call is copied as missing.
+    missing: Option<Vec<bool>>,
     /// For each population, the running sum of the donors' weights.
     weights: Arc<Vec<Vec<f64>>>,
     starts_region: bool,
@@ -42,9 +44,10 @@ pub fn sites(
 ) -> Result<Vec<Site>, Error> {
     let rows = &panel.stretches[rank];
     let mut random = stream(seed, Purpose::Sites, rank);
-    let phased = panel.phased(rows, &mut random)?;
+    let phased = panel.phased(rows, design.donor_missing, &mut random)?;
     let (mut weights, mut region) = (Arc::default(), None);
-    let site = |(index, (&row, (is_minor, alleles))): (usize, (&u32, (bool, Vec<u8>)))| {
+    let site = |(index, (&row, phased)): (usize, (&u32, Phased))| {
+        let Phased { is_minor, alleles, was_missing } = phased;
         let variant = panel.variant(row);
         let position = variant.position as usize;
         let here = if design.populations > 1 { position / REGION_BASES } else { 0 };
@@ -57,7 +60,8 @@ pub fn sites(
         names.rotate_left(usize::from(!is_minor));
         let ([minor, major], chromosome) = (names, variant.chromosome.name());
         let bim_line = format!("{chromosome}\t{}\t0\t{position}\t{minor}\t{major}", variant.id);
-        let donors = Donors { alleles, weights: Arc::clone(&weights), starts_region };
+        let missing = (design.donor_missing == DonorMissing::Keep).then_some(was_missing);
+        let donors = Donors { alleles, missing, weights: Arc::clone(&weights), starts_region };
         Site {
             position,
             starts_chromosome: index == 0,
@@ -115,6 +119,17 @@ impl Copying {
             *word = donors
                 .iter()
                 .rfold(0, |word, &donor| word << 2 | u64::from(offered.alleles[donor]));
+        }
+    }
+
+    /// Marks as missing, in each role's `.bed` codes, the calls that are copied so.
+    pub fn hide(&self, offered: &Donors, founders: &mut [Bits]) {
+        let Some(missing) = &offered.missing else { return };
+        let words = founders.iter_mut().flat_map(|bits| &mut bits.0);
+        for (word, donors) in words.zip(self.donors.chunks(32)) {
+            let hidden =
+                donors.iter().rfold(0, |word, &donor| word << 2 | u64::from(missing[donor]));
+            *word = *word & !(hidden << 1) | hidden;
         }
     }
 }

@@ -9,7 +9,7 @@ use fineloci_genotypes::Genotypes;
 use fineloci_tables::{PlinkPaths, Variant, Variants};
 use rand::seq::IndexedRandom;
 
-use super::design::CohortDesign;
+use super::design::{CohortDesign, DonorMissing};
 use crate::{
     error::{Error, require},
     fileset::Fileset,
@@ -25,6 +25,16 @@ pub struct Panel {
     genotypes: Genotypes,
     /// The rows to copy: the start of each chromosome, at the panel's full density.
     pub stretches: Vec<Vec<u32>>,
+}
+
+/// One variant, completed and phased.
+pub struct Phased {
+    /// Whether its effect allele is the minor one.
+    pub is_minor: bool,
+    /// For each person two bits, set where a haplotype has the major allele.
+    pub alleles: Vec<u8>,
+    /// Whose calls were filled in.
+    pub was_missing: Vec<bool>,
 }
 
 /// One variant's copies of the major allele, by person.
@@ -83,9 +93,12 @@ impl Panel {
         self.variants.get(row as usize)
     }
 
-    /// For each of `rows`: whether its effect allele is the minor one, and for each person two bits,
-    /// set where a haplotype has the major allele.
-    pub fn phased(&self, rows: &[u32], random: &mut Random) -> Result<Vec<(bool, Vec<u8>)>, Error> {
+    pub fn phased(
+        &self,
+        rows: &[u32],
+        missing: DonorMissing,
+        random: &mut Random,
+    ) -> Result<Vec<Phased>, Error> {
         let block = self.genotypes.block(rows)?;
         let is_minor = |index: usize| block.counts()[index].frequency() <= 0.5;
         let mut centred = vec![0.; self.people()];
@@ -110,7 +123,7 @@ impl Panel {
         };
         let calls: Vec<_> = (0..rows.len()).map(read).collect();
 
-        let mut phased: Vec<(bool, Vec<u8>)> = Vec::new();
+        let mut phased: Vec<Phased> = Vec::new();
         for (index, own) in calls.iter().enumerate() {
             let near = index.saturating_sub(NEIGHBOURS)..calls.len().min(index + NEIGHBOURS + 1);
             let mut near: Vec<_> = near
@@ -123,12 +136,20 @@ impl Panel {
                     let mut guides = near.iter().map(|&(other, _)| &calls[other]);
                     guides.find(|guide| guide.major[person].is_some())
                 };
-                match own.major[person].unwrap_or_else(|| own.borrowed(person, guide(), random)) {
+                let filled = || match missing {
+                    DonorMissing::Mean => {
+                        (2. - 2. * block.counts()[index].minor_frequency()).round() as u8
+                    }
+                    DonorMissing::Proxy | DonorMissing::Keep => {
+                        own.borrowed(person, guide(), random)
+                    }
+                };
+                match own.major[person].unwrap_or_else(filled) {
                     0 => 0b00,
                     2 => 0b11,
                     _ => {
                         let follow = |&(other, r): &(usize, f32)| {
-                            let bits = phased.get(other)?.1[person];
+                            let bits = phased.get(other)?.alleles[person];
                             matches!(bits, 0b01 | 0b10).then_some(if r > 0. {
                                 bits
                             } else {
@@ -139,8 +160,9 @@ impl Panel {
                     }
                 }
             };
-            let row = (0..self.people()).map(haplotypes).collect();
-            phased.push((is_minor(index), row));
+            let alleles = (0..self.people()).map(haplotypes).collect();
+            let was_missing = own.major.iter().map(Option::is_none).collect();
+            phased.push(Phased { is_minor: is_minor(index), alleles, was_missing });
         }
         Ok(phased)
     }

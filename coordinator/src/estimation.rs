@@ -35,6 +35,8 @@ pub struct Estimation {
 }
 
 impl Estimation {
+    pub const NULL_WIDTH: f64 = 0.5;
+
     /// The folds that choose lambda, if the method works in windows.
     pub(crate) fn windowed_folds(&self, has_annotations: bool) -> Option<usize> {
         match self.method {
@@ -54,7 +56,7 @@ impl Default for Estimation {
             sweeps: 1000,
             causal_share: Vec::new(),
             null: Null::Laplace,
-            null_width: vec![0.5],
+            null_width: vec![Self::NULL_WIDTH],
             penalty_weight: 1.0,
             lambda: None,
             lambda_folds: 5,

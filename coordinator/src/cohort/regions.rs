@@ -2,11 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-use fineloci_tables::some_of;
+use fineloci_tables::Variants;
 use serde::{Deserialize, Serialize};
-
-use super::{FileSet, InputError};
-use crate::Progress;
 
 /// `chr:first-last`, with both ends included.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,35 +36,15 @@ impl fmt::Display for Region {
     }
 }
 
-/// Leaves wanted only the variants that lie in some region, if there are any regions.
-pub(super) fn narrow(
-    regions: &[Region],
-    files: &FileSet,
-    wanted: &mut [bool],
-    progress: &dyn Progress,
-) -> Result<(), InputError> {
-    if regions.is_empty() {
-        return Ok(());
+impl Region {
+    /// For each variant, whether it lies here.
+    pub(super) fn holds(&self, variants: &Variants) -> Vec<bool> {
+        let chromosome = variants.genome().chromosome(&self.chromosome);
+        let holds = |row| {
+            let variant = variants.get(row);
+            (self.first..=self.last).contains(&variant.position)
+                && &chromosome == variant.chromosome
+        };
+        (0..variants.len()).map(holds).collect()
     }
-    let variants = &files.variants;
-    let place = |region: &Region| {
-        (variants.genome().chromosome(&region.chromosome), region.first..=region.last)
-    };
-    let places: Vec<_> = regions.iter().map(place).collect();
-    for (row, wanted) in wanted.iter_mut().enumerate() {
-        let variant = variants.get(row);
-        *wanted &= places.iter().any(|(chromosome, span)| {
-            span.contains(&variant.position) && chromosome == variant.chromosome
-        });
-    }
-    let left = wanted.iter().filter(|&&it| it).count();
-    if left == 0 {
-        let contents = format!(
-            "its chromosomes are {}",
-            some_of(variants.chromosomes().iter().map(|it| it.name()), 30)
-        );
-        return Err(InputError::NoVariants { flag: "--range", bim: files.name.clone(), contents });
-    }
-    progress.note(&format!("--range leaves {left} of {} variants to test", wanted.len()));
-    Ok(())
 }

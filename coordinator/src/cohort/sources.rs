@@ -8,7 +8,7 @@ use fineloci_tasks::DataRoot;
 
 use super::{
     Cohort, FileSet, InputError, Inputs, Phenotype, condition, genotypes, kinship, people::People,
-    phenotype::TraitTables, regions, tested,
+    phenotype::TraitTables, tested,
 };
 use crate::Progress;
 
@@ -46,8 +46,7 @@ impl<'a> Sources<'a> {
             genotypes.variants.len()
         ));
         tested::report(&genotypes.variants, inputs.autosomes, progress);
-        let mut wanted = tested::wanted(inputs, &genotypes.variants, progress)?;
-        regions::narrow(&inputs.regions, &genotypes, &mut wanted, progress)?;
+        let wanted = tested::wanted(inputs, &genotypes.variants, progress)?;
         let conditions = condition::rows(inputs, &genotypes, progress)?;
 
         let mut people = People::listed(&fam, &inputs.keep, &inputs.remove, progress)?;

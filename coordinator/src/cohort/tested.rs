@@ -5,7 +5,7 @@ use fineloci_tables::{Genome, TextFile, Variants, some_of};
 use super::{InputError, Inputs, unite};
 use crate::Progress;
 
-/// For each variant, whether `--chr`, `--extract` and `--exclude` let it be tested.
+/// For each variant, whether `--chr`, `--extract`, `--exclude` and `--range` let it be tested.
 pub(super) fn wanted(
     inputs: &Inputs,
     variants: &Variants,
@@ -33,6 +33,10 @@ pub(super) fn wanted(
         }
         Ok::<_, InputError>(in_any)
     };
+    let chromosomes = || {
+        let names = variants.chromosomes().iter().map(|it| it.name());
+        format!("its chromosomes are {}", some_of(names, 30))
+    };
     let ids = || {
         format!("its IDs are {}", some_of((0..variants.len()).map(|row| variants.get(row).id), 3))
     };
@@ -46,8 +50,7 @@ pub(super) fn wanted(
             }
             unite(&mut on_any, on_this);
         }
-        let names = || some_of(variants.chromosomes().iter().map(|it| it.name()), 30);
-        narrow("--chr", on_any, &|| format!("its chromosomes are {}", names()))?;
+        narrow("--chr", on_any, &chromosomes)?;
     }
     if !inputs.extract.is_empty() {
         narrow("--extract", in_any(&inputs.extract)?, &ids)?;
@@ -58,6 +61,11 @@ pub(super) fn wanted(
             in_any(&inputs.exclude)?.into_iter().map(|listed| !listed).collect(),
             &ids,
         )?;
+    }
+    if !inputs.regions.is_empty() {
+        let mut in_any = vec![false; variants.len()];
+        inputs.regions.iter().for_each(|region| unite(&mut in_any, region.holds(variants)));
+        narrow("--range", in_any, &chromosomes)?;
     }
     Ok(wanted)
 }

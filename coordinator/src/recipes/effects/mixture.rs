@@ -88,7 +88,7 @@ pub fn estimate(
         let pi = with_mean(&rates, at_stage(&settings.causal_share, stage));
         let slab =
             (problem.people() as f64 * heritability / (noise * pi.iter().sum::<f64>())).max(1.0);
-        let width = at_stage(&settings.null_width, stage).unwrap_or(0.5);
+        let width = at_stage(&settings.null_width, stage).unwrap_or(Estimation::NULL_WIDTH);
         (Penalty::new(&pi, slab, settings.null, width, settings.penalty_weight), pi, slab)
     };
 

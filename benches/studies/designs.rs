@@ -24,6 +24,8 @@ pub struct Design {
     pub cohort: Cohort,
     /// For `simulate`.
     pub arguments: String,
+    /// The cohort as the analysis sees it, if that is not as the trait does.
+    pub seen: Option<Cohort>,
     /// For `run`.
     pub analysis: &'static str,
     pub replicates: usize,
@@ -41,10 +43,28 @@ const SMALL: Cohort = Cohort {
     source: Source::Mosaic,
     arguments: "--samples 2772 --variants 60000 --families 100 --populations 3 --fst 0.005",
 };
+const TYPED: Cohort = Cohort {
+    name: "typed",
+    source: Source::Mosaic,
+    arguments: "--samples 2772 --variants 269000 --donor-missing mean \
+                --families 100 --populations 3 --fst 0.005",
+};
 const LARGE: Cohort = Cohort {
     name: "large",
     source: Source::Mosaic,
     arguments: "--samples 20000 --variants 30000 --families 500 --populations 3 --fst 0.002",
+};
+const SMALL_WITH_GAPS: Cohort = Cohort {
+    name: "small-gaps",
+    source: Source::Mosaic,
+    arguments: "--samples 2772 --variants 60000 --families 100 --populations 3 --fst 0.005 \
+                --donor-missing keep",
+};
+const LARGE_WITH_GAPS: Cohort = Cohort {
+    name: "large-gaps",
+    source: Source::Mosaic,
+    arguments: "--samples 20000 --variants 30000 --families 500 --populations 3 --fst 0.002 \
+                --donor-missing keep",
 };
 const STRATIFIED: Cohort = Cohort {
     name: "stratified",
@@ -59,16 +79,31 @@ const SEQUENCED: Cohort = Cohort {
 };
 const MICE: Cohort = Cohort { name: "mice", source: Source::Mice, arguments: "" };
 
+/// Keeps every causal variant in the analysis.
+const GAPS: &str = "--geno 0.1";
 pub const RARE_VARIANTS: &str = "--maf 0.001";
 
 impl Design {
     pub fn new(name: &'static str, cohort: Cohort, replicates: usize, arguments: &str) -> Self {
         let arguments = format!("--random-causal {arguments}");
-        Self { name, cohort, arguments, analysis: "", replicates, compared: 0, published: 0 }
+        Self {
+            name,
+            cohort,
+            seen: None,
+            arguments,
+            analysis: "",
+            replicates,
+            compared: 0,
+            published: 0,
+        }
     }
 
     pub fn analysed(self, analysis: &'static str) -> Self {
         Self { analysis, ..self }
+    }
+
+    pub fn seen_as(self, seen: Cohort) -> Self {
+        Self { seen: Some(seen), ..self }
     }
 
     fn compared(self, compared: usize) -> Self {
@@ -90,6 +125,7 @@ pub fn all() -> Vec<Design> {
     let effects_1 =
         |large: f64| format!("{} --fixed-signs", repeated(&format!("{large},{}x3", large / 4.), 5));
     let study_1 = |name, large| new(name, SMALL, 30, &effects_1(large)).published(10).compared(2);
+    let typed = |name, large| Design { cohort: TYPED, ..study_1(name, large) };
     let linked = |name, arguments: &str| new(name, SMALL, 12, arguments).compared(2);
     let study_2 = repeated("0.222,0.11,0.168,0.13,0.15,0.11,0.2,0.13", 2);
     let study_3 = repeated("0.6,0.55,0.2,0.1", 6);
@@ -100,6 +136,10 @@ pub fn all() -> Vec<Design> {
         study_1("study1-b", 1.6),
         study_1("study1-c", 2.0),
         study_1("study1-d", 2.4),
+        typed("typed-a", 1.2),
+        typed("typed-b", 1.6),
+        typed("typed-c", 2.0),
+        typed("typed-d", 2.4),
         new("study2", LARGE, 4, &format!("{study_2} --causal-maf 0.1 --prevalence 0.45"))
             .published(2)
             .compared(2),
@@ -131,6 +171,8 @@ pub fn all() -> Vec<Design> {
         new("polygenic", SMALL, 10, &format!("{} --kappa 1", repeated("1.2,0.1x59", 5))),
         new("stratified", STRATIFIED, 20, &format!("{stratified} --causal 6 --strength 11")),
         new("mice", MICE, 12, "--causal 5 --strength 15 --kappa 1"),
+        new("missing-small", SMALL, 20, &effects_1(2.4)).seen_as(SMALL_WITH_GAPS).analysed(GAPS),
+        new("missing-large", LARGE, 4, "--effects 0.6x20").seen_as(LARGE_WITH_GAPS).analysed(GAPS),
         new("annotated", SMALL, 20, &format!("{} {ANNOTATED}", effects_1(1.6))),
         new("null-binary", SMALL, 20, "--causal 0"),
         new("null-rare", SEQUENCED, 20, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),

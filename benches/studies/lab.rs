@@ -137,6 +137,10 @@ impl Lab {
         Ok(folder.join("cohort"))
     }
 
+    fn shared_cohort(&self, cohort: Cohort) -> Result<PathBuf> {
+        self.simulate(cohort, "--causal 0", &self.cache.join("cohorts").join(cohort.name))
+    }
+
     pub fn replicate(&self, design: &Design, number: usize) -> Result<Replicate> {
         let Design { name, cohort, .. } = *design;
         let folder = self.cache.join(format!("seed-{}/{name}/{number}", self.seed));
@@ -148,17 +152,13 @@ impl Lab {
         } else {
             let bfile = match cohort.source {
                 Source::Mice => self.example("mouse_hs1940")?,
-                _ => self.simulate(
-                    cohort,
-                    "--causal 0",
-                    &self.cache.join("cohorts").join(cohort.name),
-                )?,
+                _ => self.shared_cohort(cohort)?,
             };
             cached(&folder, &format!("{} {arguments}", cohort.arguments), || {
                 let paths = [("--bfile", &*bfile), ("--out", &folder)];
                 self.execute(SIMULATOR, &format!("simulate {arguments}"), &paths).map(drop)
             })?;
-            bfile
+            design.seen.map_or(Ok(bfile), |seen| self.shared_cohort(seen))?
         };
         let (files, summary) = (Fileset::open(&PlinkPaths::new(&bfile), None)?, summary(&folder)?);
         let is_count = summary["settings"]["trait"]["family"] == "count";

@@ -115,16 +115,17 @@ fn verdicts(studies: &[Study]) -> Vec<(&str, Verdict)> {
         verdicts.extend(more.into_iter().map(|verdict| (scope, verdict)))
     };
 
-    let is_first = |study: &Study| study.name.starts_with("study1");
-    if studies.iter().filter(|study| is_first(study)).count() == 4 {
-        let ours = pooled(&|study| if is_first(study) { &study.calibrated } else { &[] });
-        let theirs = pooled(&|study| if is_first(study) { &study.published } else { &[] });
-        add("study1", bounds::judge(&bounds::STUDY_1, &ours));
+    for scope in ["study1", "typed"] {
+        let sizes = || studies.iter().filter(|study| study.name.starts_with(scope));
+        if sizes().count() < 4 {
+            continue;
+        }
+        let ours: Vec<_> = sizes().flat_map(|study| study.calibrated.clone()).collect();
+        add(scope, bounds::judge(&bounds::STUDY_1, &ours));
+        let pairs = sizes().flat_map(|study| study.calibrated.iter().zip(&study.published));
+        let (ours, theirs): (Vec<_>, Vec<_>) = pairs.map(|(a, b)| (a.clone(), b.clone())).unzip();
         if !theirs.is_empty() {
-            let ours = pooled(&|study| {
-                if is_first(study) { &study.calibrated[..study.published.len()] } else { &[] }
-            });
-            add("study1", vec![bounds::no_worse(F1, "published", &ours, &theirs)]);
+            add(scope, vec![bounds::no_worse(F1, "published", &ours, &theirs)]);
         }
     }
     for study in studies {

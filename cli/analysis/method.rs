@@ -57,7 +57,7 @@ pub struct MethodArgs {
     /// The rule that chooses among the candidates; `published` is the GINA-X paper's
     #[arg(long, value_name = "RULE", default_value = "calibrated", ignore_case = true)]
     selection: SelectionName,
-    /// False discovery rate of each screen's candidates, and the most false signals to expect
+    /// False discovery rate of each screen's candidates
     #[arg(long, value_name = "RATE", default_value_t = Method::default().fdr, value_parser = probability)]
     fdr: f64,
     /// Probability that each credible set holds

@@ -92,3 +92,25 @@ fn identical_variants_share_one_signal_equally() {
     assert_eq!(set.column("variant"), [700, 703, 1900].map(|variant| &cohort.bim[variant][1]));
     assert!(set.numbers("pip").iter().all(|pip| (pip - 1.0 / 3.0).abs() < 1e-3));
 }
+
+#[test]
+fn missing_calls_neither_split_a_strong_signal_nor_choose_its_variant() {
+    let (sandbox, cohort) = run_edited(2000, "", |cohort| {
+        let calls = carried_by(cohort, 700, 200);
+        let hidden = |every: usize, first: usize, flip: bool| {
+            let call = |(person, call): (usize, &Option<u8>)| {
+                call.filter(|_| person % every != first).map(|it| if flip { 2 - it } else { it })
+            };
+            calls.iter().enumerate().map(call).collect()
+        };
+        (cohort.calls[700], cohort.calls[703]) = (hidden(25, 0, false), hidden(100, 1, true));
+    });
+    let scan = sandbox.table("out/scan.tsv.gz");
+    let (z, people) = (scan.numbers("z"), scan.numbers("n"));
+    // The scan is of the calls as they are, and would give the better-called copy all the evidence.
+    assert!(people[700] == 1920.0 && z[703].powi(2) - z[700].powi(2) > 10.0);
+    assert_eq!(sure_signals(&sandbox).column("variant"), [&cohort.bim[700][1]]);
+    let set = sandbox.table("out/credible_sets.tsv");
+    assert_eq!(set.column("variant"), [700, 703].map(|variant| &cohort.bim[variant][1]));
+    assert!(set.numbers("pip").iter().all(|pip| (pip - 0.5).abs() < 1e-3));
+}

@@ -7,8 +7,8 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use fineloci_genotypes::{Block, Columns, Counts, GenotypeError, Genotypes, Source};
-use fineloci_tasks::{Broadcast, DataRoot, Input, Panel, TaskError, Vectors};
+use fineloci_genotypes::{Block, Columns, Counts, GenotypeError, Genotypes, Source, StandIn};
+use fineloci_tasks::{Broadcast, DataRoot, Input, Panel, StandIns, TaskError, Vectors};
 
 pub struct Inputs<'a> {
     pub broadcasts: &'a [Broadcast],
@@ -35,6 +35,10 @@ impl File {
             }
         }
         Ok(Ok(counts))
+    }
+
+    pub fn stand_ins(&self, task: &StandIns) -> Result<Vec<(u32, Vec<StandIn>)>, TaskError> {
+        self.0.find_stand_ins(&task.rows, task.own.clone(), StandIns::REACH).map_err(unusable)
     }
 
     pub fn samples(&self) -> usize {

@@ -34,6 +34,9 @@ impl Runner {
             Task::MaskedPairs(task) => answer(screen::masked_pairs, task, inputs),
             Task::Linked(task) => answer(linkage::linked, task, inputs),
             Task::PanelLinkage(task) => answer(linkage::to_panel, task, inputs),
+            Task::StandIns(task) => {
+                answer(|task, inputs| inputs.file()?.stand_ins(task), task, inputs)
+            }
             Task::Correlate(task) => answer(effects::correlate, task, inputs),
             Task::Combine(task) => answer(effects::combine, task, inputs),
             Task::TileGram(task) => answer(effects::tile_gram, task, inputs),

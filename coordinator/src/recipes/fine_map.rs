@@ -62,7 +62,11 @@ pub struct Outcome {
 }
 
 /// `priors` are for the rows of the genotype file.
-pub fn run(study: &Study, null: &Fit, first: &Scan, priors: &Priors) -> Result<Outcome, Error> {
+pub fn run(study: &mut Study, null: &Fit, first: &Scan, priors: &Priors) -> Result<Outcome, Error> {
+    if study.method.selection == Selection::Calibrated {
+        study.fill_missing_calls(&first.z)?;
+    }
+    let study = &*study;
     let (scoring, priors) = (first.scoring(study), priors.select(&study.genome.rows));
     let (mut model, mut fit, mut pool) = (Vec::new(), null.clone(), BTreeSet::new());
     let (mut odds, mut enrichments) = (PriorOdds::given(&priors), None);

@@ -136,7 +136,7 @@ fn associate(
     summary.add_left_out(&left_out);
     let (mut iterations, mut signals) = (Vec::new(), Vec::new());
     if request.analysis == Analysis::Run {
-        let outcome = fine_map::run(&study, &null, &scan, &cohort.priors)?;
+        let outcome = fine_map::run(&mut study, &null, &scan, &cohort.priors)?;
         signals = signals::describe(&study, &outcome, &scan)?;
         summary.add_outcome(&study, &outcome, &signals);
         summary.add_enrichments(&outcome.enrichments);

@@ -113,12 +113,13 @@ impl Proxies {
             .collect();
         let mut regressions =
             product(study.project(&variants, solved.view())?.view(), leads.covariance.view());
-        let mut r2 =
-            study.project(&variants, study.genome.block(baseline.leads)?.expanded().view())?;
-        let squares = |variant: usize| study.genome.counts[variant].sum_of_squares();
+        let block = study.genome.block(baseline.leads)?;
+        let mut r2 = study.project(&variants, block.expanded().view())?;
+        let squares = variants.iter().map(|&variant| study.genome.sum_of_squares(variant));
+        let squares = squares.collect::<Result<Vec<_>, _>>()?;
         for ((place, lead), value) in r2.indexed_iter_mut() {
             let correlation =
-                *value / (squares(variants[place]) * squares(baseline.leads[lead])).sqrt();
+                *value / (squares[place] * block.counts()[lead].sum_of_squares()).sqrt();
             *value = (correlation * correlation).min(1.0);
             // A copy of a lead is that lead exactly, whatever the solves' error.
             if statistics[place].variance == 0.0 && *value > 1.0 - 1e-5 {
@@ -216,10 +217,11 @@ fn neighbours(study: &Study, lead: usize) -> Range<usize> {
 /// Every variant that may be linked to a lead or lies beside one, in the genome's order.
 fn linked_variants(study: &Study, leads: &[usize]) -> Result<Vec<usize>, Error> {
     let genome = &study.genome;
-    let vectors = Broadcast::new(Vectors(vec![genome.block(leads)?.as_columns(0..leads.len())]));
+    let block = genome.block(leads)?;
+    let vectors = Broadcast::new(Vectors(vec![block.as_columns(0..leads.len())]));
     // This pass rounds missing calls, so it casts a little wider.
     let bounds: Vec<_> =
-        leads.iter().map(|&lead| 0.9 * LINKED * genome.counts[lead].sum_of_squares()).collect();
+        block.counts().iter().map(|counts| 0.9 * LINKED * counts.sum_of_squares()).collect();
     let tasks = genome
         .shards
         .iter()

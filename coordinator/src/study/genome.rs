@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use fineloci_genotypes::{Block, Counts, GenotypeError, Genotypes};
+use fineloci_genotypes::{Block, Counts, GenotypeError, Genotypes, Source, StandIn};
 use fineloci_tables::{Chromosome, Variant};
-use fineloci_tasks::{Broadcast, Count, Phase};
+use fineloci_tasks::{Broadcast, Count, Input, Phase};
 
 use crate::{Error, Refusal, cohort::FileSet, request::Filters, work::Work};
 
@@ -19,6 +19,7 @@ pub struct Genome<'a> {
     pub source: Broadcast,
     /// Each variant's row in the file.
     pub rows: Vec<u32>,
+    /// Of the calls in the file, whether or not any are filled in.
     pub counts: Vec<Counts>,
     /// Runs of variants within one chromosome.
     pub shards: Vec<Range<usize>>,
@@ -155,6 +156,23 @@ impl<'a> Genome<'a> {
     /// Reads a few variants here, and not on a worker.
     pub fn block(&self, variants: &[usize]) -> Result<Block, Error> {
         Ok(self.genotypes.block(&self.rows_of(variants))?)
+    }
+
+    /// From now on, these rows are read with their stand-ins' calls in place of missing ones.
+    pub fn fill_from(&mut self, stand_ins: BTreeMap<u32, Vec<StandIn>>) -> Result<(), Error> {
+        let fingerprint = Source::of(self.source.value()).and_then(|it| it.fingerprint.clone());
+        self.genotypes = self.genotypes.filled(stand_ins)?;
+        self.source = Broadcast::new(Source { fingerprint, ..self.genotypes.source().clone() });
+        Ok(())
+    }
+
+    /// `x'x` of a centred variant, as it is read.
+    pub fn sum_of_squares(&self, variant: usize) -> Result<f64, Error> {
+        let counts = match self.genotypes.source().stand_ins.contains_key(&self.rows[variant]) {
+            true => self.block(&[variant])?.counts()[0],
+            false => self.counts[variant],
+        };
+        Ok(counts.sum_of_squares())
     }
 
     /// The file, open for the same people.

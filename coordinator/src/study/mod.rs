@@ -12,6 +12,7 @@ mod panel_linkage;
 mod products;
 mod route;
 mod shared;
+mod stand_ins;
 
 use std::collections::HashSet;
 

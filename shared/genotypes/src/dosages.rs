@@ -8,12 +8,12 @@ use fineloci_simd::{Isa, vectorised};
 use crate::{
     Block, Counts, STRIP,
     block::padded_bytes,
-    files::Stored,
     kernels::{
         WideStrip, position,
         wide::{self, ONE, Tally, UNKNOWN},
     },
-    subset::{SPILL, STEP, Subset},
+    source::Row,
+    subset::{SPILL, STEP},
 };
 
 pub(crate) struct Dosages {
@@ -45,17 +45,17 @@ pub(crate) fn mean_entry(counts: Counts) -> f64 {
 }
 
 impl Dosages {
-    pub fn gather(rows: &[(Stored, &Subset)], samples: usize) -> Block {
+    pub fn gather(rows: &[Row], samples: usize) -> Block {
         let strips = Vec::with_capacity(rows.len() * samples.div_ceil(STRIP));
         let mut this = Self { strips, missing: Vec::with_capacity(rows.len()), samples };
         let (mut calls, mut spare) =
             (vec![0; padded_bytes(samples) + SPILL], vec![0; samples + STEP]);
-        let push = |(row, subset): &(Stored, &Subset)| {
-            let bytes = &row.map[row.start..];
-            if row.has_dosages {
-                return this.push(&subset.dosages(bytes, &mut spare)[..samples]);
+        let push = |row: &Row| {
+            if row.stored.has_dosages {
+                let bytes = &row.stored.map[row.stored.start..];
+                return this.push(&row.subset.dosages(bytes, &mut spare)[..samples]);
             }
-            subset.copy_calls(bytes, &mut calls);
+            row.copy_calls(&mut calls, samples);
             expand_calls(&calls, &mut spare);
             this.push(&spare[..samples])
         };

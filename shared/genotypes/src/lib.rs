@@ -15,6 +15,7 @@ mod gram;
 mod kernels;
 mod scratch;
 mod source;
+mod stand_ins;
 mod subset;
 mod sums;
 
@@ -26,4 +27,5 @@ pub use files::map;
 pub use kernels::STRIP;
 pub use scratch::set_scratch_folder;
 pub use source::{Fingerprint, GenotypeError, Genotypes, Part, Source};
+pub use stand_ins::StandIn;
 pub use sums::Sums;

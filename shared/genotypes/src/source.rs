@@ -1,6 +1,8 @@
 //! The genotype files of a cohort, as seen by the people analysed.
 
 use std::{
+    collections::BTreeMap,
+    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -15,6 +17,7 @@ use crate::{
     block::{Calls, padded_bytes},
     dosages::Dosages,
     files::{BED_HEADER, Files, Stored},
+    stand_ins::{self, StandIn, Words},
     subset::{SPILL, Subset},
 };
 
@@ -26,6 +29,8 @@ pub struct Source {
     /// Where each person analysed stands in the first file.
     pub sample_rows: Vec<u32>,
     pub fingerprint: Option<Fingerprint>,
+    /// For some rows of hard calls, the rows that their missing calls are copied from, in turn.
+    pub stand_ins: BTreeMap<u32, Vec<StandIn>>,
 }
 
 /// One file.
@@ -86,7 +91,7 @@ impl Source {
     /// Everyone in the first file.
     pub fn new(parts: Vec<Part>) -> Self {
         let sample_rows = (0..parts.first().map_or(0, |part| part.samples as u32)).collect();
-        Self { parts, sample_rows, fingerprint: None }
+        Self { parts, sample_rows, fingerprint: None, stand_ins: BTreeMap::new() }
     }
 
     /// Everyone in a `.bed`.
@@ -152,6 +157,11 @@ impl Genotypes {
         Self::new(Source { sample_rows, ..self.source.clone() }, self.files.clone())
     }
 
+    /// The same files and people, with missing calls copied from these stand-ins.
+    pub fn filled(&self, stand_ins: BTreeMap<u32, Vec<StandIn>>) -> Result<Self, GenotypeError> {
+        Self::new(Source { stand_ins, ..self.source.clone() }, self.files.clone())
+    }
+
     pub fn source(&self) -> &Source {
         &self.source
     }
@@ -167,17 +177,17 @@ impl Genotypes {
 
     /// The variants at these rows. Calls are read in place where that is possible.
     pub fn block(&self, rows: &[u32]) -> Result<Block, GenotypeError> {
-        let rows = rows.iter().map(|&row| self.locate(row)).collect::<Result<Vec<_>, _>>()?;
+        let rows = rows.iter().map(|&row| self.read(row)).collect::<Result<Vec<_>, _>>()?;
         let (samples, width) = (self.samples(), padded_bytes(self.samples()));
-        if rows.iter().any(|(row, _)| row.has_dosages) {
+        if rows.iter().any(|row| row.stored.has_dosages) {
             return Ok(Dosages::gather(&rows, samples));
         }
-        let is_in_place = |(row, subset): &(Stored, &Subset)| {
-            subset.is_everyone() && row.start + width <= row.map.len()
+        let is_in_place = |Row { stored, subset, stand_ins }: &Row| {
+            subset.is_everyone() && stand_ins.is_empty() && stored.start + width <= stored.map.len()
         };
         if rows.iter().all(is_in_place) {
             let mut maps: Vec<Arc<Mmap>> = Vec::new();
-            let place = |(row, _): &(Stored, _)| {
+            let place = |Row { stored: row, .. }: &Row| {
                 if maps.last().is_none_or(|last| !Arc::ptr_eq(last, row.map)) {
                     maps.push(row.map.clone());
                 }
@@ -187,19 +197,71 @@ impl Genotypes {
             return Ok(Block::of_calls(Calls::Mapped { maps, places }, rows.len(), samples));
         }
         let mut bytes = vec![0; rows.len() * width + SPILL];
-        for (place, (row, subset)) in rows.iter().enumerate() {
-            subset.copy_calls(&row.map[row.start..], &mut bytes[place * width..]);
+        for (place, row) in rows.iter().enumerate() {
+            row.copy_calls(&mut bytes[place * width..], samples);
         }
         Ok(Block::of_calls(Calls::Owned(bytes), rows.len(), samples))
     }
 
-    fn locate(&self, row: u32) -> Result<(Stored<'_>, &Subset), GenotypeError> {
+    /// Each of the `own` rows that has stand-ins among the rows within `reach` places of it.
+    pub fn find_stand_ins(
+        &self,
+        rows: &[u32],
+        own: Range<usize>,
+        reach: usize,
+    ) -> Result<Vec<(u32, Vec<StandIn>)>, GenotypeError> {
+        let mut calls = vec![0; padded_bytes(self.samples()) + SPILL];
+        let words = |&number: &u32| {
+            let row = self.locate(number)?;
+            Ok((!row.stored.has_dosages).then(|| {
+                row.copy_calls(&mut calls, self.samples());
+                Words::new(number, &calls, self.samples())
+            }))
+        };
+        let words = rows.iter().map(words).collect::<Result<Vec<_>, GenotypeError>>()?;
+        let found = own.filter_map(|place| {
+            let near = &words[place.saturating_sub(reach)..words.len().min(place + reach + 1)];
+            Some((rows[place], words[place].as_ref()?.stand_ins(near.iter().flatten())))
+        });
+        Ok(found.filter(|(_, stand_ins)| !stand_ins.is_empty()).collect())
+    }
+
+    fn read(&self, row: u32) -> Result<Row<'_>, GenotypeError> {
+        let stand_ins = self.source.stand_ins.get(&row).into_iter().flatten();
+        let stand_ins = stand_ins.map(|it| Ok((self.locate(it.row)?, it.is_opposite)));
+        Ok(Row { stand_ins: stand_ins.collect::<Result<_, GenotypeError>>()?, ..self.locate(row)? })
+    }
+
+    /// A row as the file has it.
+    fn locate(&self, row: u32) -> Result<Row<'_>, GenotypeError> {
         let file = self.parts.partition_point(|(first, _)| *first <= row) - 1;
         let ((first, subset), part) = (&self.parts[file], &self.source.parts[file]);
         if (row - first) as usize >= part.variants {
             return Err(GenotypeError::OutOfRange { path: part.path.clone(), index: row - first });
         }
         let checksums = self.source.fingerprint.as_ref().map(|it| &it.0[file][..]);
-        Ok((self.files.row(file, row - first, checksums)?, subset))
+        let stored = self.files.row(file, row - first, checksums)?;
+        Ok(Row { stored, subset, stand_ins: Vec::new() })
+    }
+}
+
+/// One variant, and what is to be read of it.
+pub(crate) struct Row<'a> {
+    pub stored: Stored<'a>,
+    pub subset: &'a Subset,
+    /// Each with whether it is opposite.
+    stand_ins: Vec<(Row<'a>, bool)>,
+}
+
+impl Row<'_> {
+    /// `target` has room for a padded row and [`SPILL`] bytes more.
+    pub fn copy_calls(&self, target: &mut [u8], samples: usize) {
+        self.subset.copy_calls(&self.stored.map[self.stored.start..], target);
+        for (stand_in, is_opposite) in &self.stand_ins {
+            let width = padded_bytes(samples);
+            let mut calls = vec![0; width + SPILL];
+            stand_in.copy_calls(&mut calls, samples);
+            stand_ins::fill(&mut target[..width], &calls, *is_opposite);
+        }
     }
 }

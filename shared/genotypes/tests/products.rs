@@ -1,50 +1,14 @@
 //! Packed products against the same sums over expanded calls.
 
-use fineloci_genotypes::{Block, Columns, GenotypeError, Imputation, Part, STRIP, Source, Sums};
+mod files;
+
+use fineloci_genotypes::{Block, Columns, GenotypeError, Imputation, STRIP, Source, Sums};
 use ndarray::{Array1, Array2, Axis};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use tempfile::NamedTempFile;
 
-fn write_bed(calls: &Array2<Option<u8>>) -> NamedTempFile {
-    let code = |call: &Option<u8>| call.map_or(1, |alleles| [3, 2, 0][usize::from(alleles)]);
-    let mut bytes = vec![0x6c, 0x1b, 1];
-    for variant in calls.rows() {
-        bytes.extend(
-            variant
-                .to_vec()
-                .chunks(4)
-                .map(|quad| quad.iter().rev().fold(0u8, |byte, call| byte << 2 | code(call))),
-        );
-    }
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    file
-}
-
-/// PGEN's fixed-width form, in which everyone has a dosage.
-fn write_dosages(dosages: &Array2<Option<f64>>) -> (NamedTempFile, Source) {
-    let (variants, people) = dosages.dim();
-    let mut bytes = [
-        &[0x6c, 0x1b, 3][..],
-        &(variants as u32).to_le_bytes(),
-        &(people as u32).to_le_bytes(),
-        &[0],
-    ]
-    .concat();
-    for row in dosages.rows() {
-        bytes.extend(vec![0xff; people.div_ceil(4)]);
-        bytes.extend(
-            row.iter().flat_map(|it| it.map_or(u16::MAX, |it| (it * 16384.0) as u16).to_le_bytes()),
-        );
-    }
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, &bytes).unwrap();
-    let index = fineloci_formats::pgen::index(&bytes, people, &vec![1; variants]).unwrap();
-    let source = Source::new(vec![Part::indexed(file.path(), bytes.len(), index)]);
-    (file, source)
-}
+use crate::files::{write_bed, write_dosages};
 
 /// A block of random variants for some people, and its centred calls worked out from scratch.
 /// If it is `imputed`, two variants in three have dosages.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fineloci_genotypes::Counts;
+use fineloci_genotypes::{Counts, StandIn};
 use fineloci_stats::{
     calibration::LocalLinkage,
     effects::sampler::Chain,
@@ -121,6 +121,19 @@ pub struct PanelLinkage {
     pub windows: Vec<(Range<usize>, Range<usize>)>,
 }
 
+/// The rows that can give others their missing calls. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StandIns {
+    pub rows: Vec<u32>,
+    /// The places in `rows` to find them for; the rest are their neighbours.
+    pub own: Range<usize>,
+}
+
+impl StandIns {
+    /// Neighbours on each side.
+    pub const REACH: usize = 32;
+}
+
 /// One island of the genetic algorithm. Reads an `Archipelago`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Island {
@@ -178,6 +191,7 @@ tasks! {
     MaskedPairs -> Vec<Pair>,
     Linked -> Vec<usize>,
     PanelLinkage -> Vec<LocalLinkage>,
+    StandIns -> Vec<(u32, Vec<StandIn>)>,
     Island -> Vec<usize>,
     SampleLocus -> LocusPosterior,
     Correlate -> Array2<f64>,

@@ -89,7 +89,7 @@ pub(super) fn open(
         count => format!("{} and {} more", paths.name().display(), count - 1).into(),
     };
     let variants = variants.finish(&name.to_string_lossy(), autosomes)?.into();
-    let source = Source { parts, sample_rows: Vec::new(), fingerprint: None };
+    let source = Source { sample_rows: Vec::new(), ..Source::new(parts) };
     let genotypes = source.open_at(&locations).map_err(FileSetError::from)?;
     report(paths.format, &source, progress);
     let files = OpenFiles { genotypes, first_broadcast: OnceLock::new() }.into();

@@ -107,8 +107,9 @@ impl Validator<'_> {
             matrices: matrices.collect(),
             phenotype: phenotype.among(training, work.context.memory, work.context.progress)?,
         };
-        let (study, null) = Study::new(work, request, materials)?;
-        let outcome = fine_map::run(&study, &null, &first_screen(&study, &null)?, &cohort.priors)?;
+        let (mut study, null) = Study::new(work, request, materials)?;
+        let scan = first_screen(&study, &null)?;
+        let outcome = fine_map::run(&mut study, &null, &scan, &cohort.priors)?;
 
         let predictor = Predictor { study: &study, phenotype, genotypes, training };
         Ok(Means {

@@ -124,9 +124,10 @@ pub fn all() -> Vec<Design> {
     let new = Design::new;
     let effects_1 =
         |large: f64| format!("{} --fixed-signs", repeated(&format!("{large},{}x3", large / 4.), 5));
-    let study_1 = |name, large| new(name, SMALL, 30, &effects_1(large)).published(10).compared(2);
-    let typed = |name, large| Design { cohort: TYPED, ..study_1(name, large) };
-    let linked = |name, arguments: &str| new(name, SMALL, 12, arguments).compared(2);
+    let study_1 =
+        |name, large| new(name, SMALL, 100, &effects_1(large)).published(100).compared(10);
+    let typed = |name, large| new(name, TYPED, 40, &effects_1(large)).published(40).compared(4);
+    let linked = |name, arguments: &str| new(name, SMALL, 50, arguments).compared(10);
     let study_2 = repeated("0.222,0.11,0.168,0.13,0.15,0.11,0.2,0.13", 2);
     let study_3 = repeated("0.6,0.55,0.2,0.1", 6);
     let rare = "--prevalence 0.01 --causal-maf 0.002 --causal-max-maf 0.01 --fixed-signs";
@@ -140,50 +141,50 @@ pub fn all() -> Vec<Design> {
         typed("typed-b", 1.6),
         typed("typed-c", 2.0),
         typed("typed-d", 2.4),
-        new("study2", LARGE, 4, &format!("{study_2} --causal-maf 0.1 --prevalence 0.45"))
-            .published(2)
-            .compared(2),
+        new("study2", LARGE, 8, &format!("{study_2} --causal-maf 0.1 --prevalence 0.45"))
+            .published(4)
+            .compared(4),
         new(
             "study3",
             LARGE,
-            4,
+            8,
             &format!(
                 "{study_3} --per-locus 4 --opposed --min-r2 0.5 --max-r2 0.95 --prevalence 0.45"
             ),
         )
-        .published(2)
-        .compared(2),
-        new("study4", LARGE, 5, "--causal 0").published(2).compared(2),
-        new("rare", SEQUENCED, 12, &format!("{rare} --effects 3,2.5,2,2.5,3"))
+        .published(4)
+        .compared(4),
+        new("study4", LARGE, 20, "--causal 0").published(4).compared(4),
+        new("rare", SEQUENCED, 30, &format!("{rare} --effects 3,2.5,2,2.5,3"))
             .analysed(RARE_VARIANTS),
-        new("sparse-counts", SMALL, 10, "--family count --mean-count 0.1 --causal 6"),
+        new("sparse-counts", SMALL, 50, "--family count --mean-count 0.1 --causal 6"),
         new(
             "overdispersed",
             SMALL,
-            10,
+            50,
             "--family count --mean-count 5 --overdispersion 3 --causal 6 --strength 10",
         ),
         linked("linked-2-same", "--per-locus 2 --effects 0.5x10"),
         linked("linked-2-opposed", "--per-locus 2 --opposed --effects 1x10"),
         linked("linked-3-same", "--per-locus 3 --effects 0.4x12"),
         linked("linked-3-opposed", "--per-locus 3 --opposed --effects 0.8x12"),
-        new("equal-60", SMALL, 4, "--effects 0.7x60 --causal-maf 0.2"),
-        new("polygenic", SMALL, 10, &format!("{} --kappa 1", repeated("1.2,0.1x59", 5))),
-        new("stratified", STRATIFIED, 20, &format!("{stratified} --causal 6 --strength 11")),
-        new("mice", MICE, 12, "--causal 5 --strength 15 --kappa 1"),
-        new("missing-small", SMALL, 20, &effects_1(2.4)).seen_as(SMALL_WITH_GAPS).analysed(GAPS),
-        new("missing-large", LARGE, 4, "--effects 0.6x20").seen_as(LARGE_WITH_GAPS).analysed(GAPS),
-        new("annotated", SMALL, 20, &format!("{} {ANNOTATED}", effects_1(1.6))),
-        new("null-binary", SMALL, 20, "--causal 0"),
-        new("null-rare", SEQUENCED, 20, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
-        new("null-counts", SMALL, 20, "--causal 0 --family count"),
+        new("equal-60", SMALL, 10, "--effects 0.7x60 --causal-maf 0.2"),
+        new("polygenic", SMALL, 50, &format!("{} --kappa 1", repeated("1.2,0.1x59", 5))),
+        new("stratified", STRATIFIED, 30, &format!("{stratified} --causal 6 --strength 11")),
+        new("mice", MICE, 30, "--causal 5 --strength 15 --kappa 1"),
+        new("missing-small", SMALL, 40, &effects_1(2.4)).seen_as(SMALL_WITH_GAPS).analysed(GAPS),
+        new("missing-large", LARGE, 8, "--effects 0.6x20").seen_as(LARGE_WITH_GAPS).analysed(GAPS),
+        new("annotated", SMALL, 30, &format!("{} {ANNOTATED}", effects_1(1.6))),
+        new("null-binary", SMALL, 60, "--causal 0"),
+        new("null-rare", SEQUENCED, 40, "--causal 0 --prevalence 0.01").analysed(RARE_VARIANTS),
+        new("null-counts", SMALL, 60, "--causal 0 --family count"),
         new(
             "null-overdispersed",
             SMALL,
-            20,
+            60,
             "--causal 0 --family count --mean-count 5 --overdispersion 3",
         ),
-        new("null-stratified", STRATIFIED, 20, &format!("{stratified} --causal 0")),
-        new("null-mice", MICE, 20, "--causal 0 --kappa 1"),
+        new("null-stratified", STRATIFIED, 40, &format!("{stratified} --causal 0")),
+        new("null-mice", MICE, 40, "--causal 0 --kappa 1"),
     ]
 }

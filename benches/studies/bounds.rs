@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::score::{
-    ANY_SIGNAL, CONFIDENT, COVERAGE, Estimate, F1, FALSE_SHARE, FDR, Measure, SET_SIZE,
+    ANY_SIGNAL, CONFIDENT, COVERAGE, Estimate, F1, FALSE_SHARE, FDR, LOCI, Measure, SET_SIZE,
     STRONG_FOUND, Score,
 };
 
@@ -64,6 +64,16 @@ pub fn no_worse(measure: Measure, rival: &str, ours: &[Score], theirs: &[Score])
         estimate,
         limit: Limit::AtLeast(-2. * estimate.error),
     }
+}
+
+/// More causal loci than the rival's, at no lower coverage.
+pub fn beats(rival: &str, ours: &[Score], theirs: &[Score]) -> Vec<Verdict> {
+    let verdict = |(measure, limit): Bound| Verdict {
+        what: format!("{} less {rival}", measure.name),
+        estimate: difference(measure, ours, theirs),
+        limit,
+    };
+    [(LOCI, Limit::Above(0.)), (COVERAGE, Limit::AtLeast(0.))].map(verdict).into()
 }
 
 /// What an annotation must gain over none, and the most that a shuffled one may cost.

@@ -2,7 +2,7 @@
 
 use crate::{
     Study,
-    bounds::{self, Limit, Verdict},
+    bounds::{self, Verdict},
     competitor::WINDOWS,
     lab::Method,
     score::*,
@@ -150,14 +150,7 @@ fn verdicts(studies: &[Study]) -> Vec<(&str, Verdict)> {
     let ours = pooled(&|study| &study.calibrated[..study.competitor[0].len()]);
     for (index, (rival, _)) in WINDOWS.iter().enumerate().filter(|_| !ours.is_empty()) {
         let theirs = pooled(&|study| &study.competitor[index]);
-        let verdict = |(measure, limit): (Measure, Limit)| {
-            let estimate = bounds::difference(measure, &ours, &theirs);
-            Verdict { what: format!("{} less {rival}", measure.name), estimate, limit }
-        };
-        add(
-            "all compared",
-            [(LOCI, Limit::Above(0.)), (COVERAGE, Limit::AtLeast(0.))].map(verdict).into(),
-        );
+        add("all compared", bounds::beats(rival, &ours, &theirs));
     }
     verdicts
 }

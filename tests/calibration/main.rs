@@ -6,6 +6,8 @@
 mod bounds;
 #[path = "../../benches/common/mod.rs"]
 mod common;
+#[path = "../../benches/studies/competitor.rs"]
+mod competitor;
 #[path = "../../benches/studies/designs.rs"]
 mod designs;
 #[path = "../../benches/studies/glm.rs"]
@@ -24,7 +26,8 @@ mod scoring;
 use tempfile::TempDir;
 
 use crate::{
-    bounds::{CAUSAL, NULL, STUDY_1, Verdict, annotations, judge, no_worse},
+    bounds::{CAUSAL, NULL, STUDY_1, Verdict, annotations, beats, judge, no_worse},
+    competitor::WINDOWS,
     designs::{ANNOTATED, Cohort, Design, RARE_VARIANTS, Source, repeated},
     lab::{Lab, Method},
     score::{F1, Score},
@@ -104,6 +107,26 @@ fn the_default_rule_is_no_worse_than_the_published_one() {
     let (ours, published) =
         (scores(&designs, Method::Calibrated), scores(&designs, Method::Published));
     assert_met(vec![no_worse(F1, "published", &ours, &published)], &ours);
+}
+
+#[test]
+#[ignore = "needs gemma and r-cran-susier"]
+fn more_loci_are_found_than_by_gemma_and_susie() {
+    let design = Design::new("rival", ARRAY, 4, &repeated("2.4,0.6x3", 5));
+    let cache = TempDir::new().unwrap();
+    let (lab, mut ours, mut theirs) = (lab(&cache), Vec::new(), [Vec::new(), Vec::new()]);
+    for number in 1..=design.replicates {
+        let replicate = lab.replicate(&design, number).unwrap();
+        let truth = Truth::of(&replicate).unwrap();
+        let score = |answer| Score::new(&answer, &truth).unwrap();
+        ours.push(score(lab.fine_map(&design, &replicate, Method::Calibrated).unwrap()));
+        let answers = lab.compete(&replicate, &truth).unwrap();
+        theirs.iter_mut().zip(answers).for_each(|(scores, answer)| scores.push(score(answer)));
+    }
+    for ((rival, _), theirs) in WINDOWS.iter().zip(&theirs) {
+        assert!(theirs.iter().all(|score| score.loci_found > 0.), "{rival} found nothing");
+        assert_met(beats(rival, &ours, theirs), &ours);
+    }
 }
 
 #[test]

@@ -65,6 +65,14 @@ fn so_does_a_cohort_whose_kinship_products_run_on_the_workers() {
 }
 
 #[test]
+fn so_does_a_cohort_whose_missing_calls_are_filled() {
+    let cohort = "--samples 1000 --variants 1000 --chromosomes 2 --genome-mb 2 --effects 1.2x2 \
+                  --missing-rate 0.02";
+    let cluster = assert_same_on_two_workers(cohort, &[&format!("run {COHORT}")]);
+    assert!(cluster.sandbox.json("together/summary.json")["variants_filled"].as_u64() > Some(0));
+}
+
+#[test]
 fn so_do_the_methods_of_effects() {
     let analyses = ["posterior --sweeps 100", "mixture", "lasso"]
         .map(|it| format!("effects {COHORT} --method {it}"));

@@ -131,6 +131,7 @@ impl Summary {
             "converged": self.fields["converged"] == true && outcome.settled && outcome.fit.converged,
             "firth": outcome.fit.firth,
             "final_model": describe(study, &outcome.fit),
+            "variants_filled": genome.filled(),
             "signals": signals.len(),
             "renamed_weights": outcome.model.iter().filter(is_renamed).count(),
         }));

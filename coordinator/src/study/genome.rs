@@ -166,6 +166,11 @@ impl<'a> Genome<'a> {
         Ok(())
     }
 
+    /// How many variants have stand-ins.
+    pub fn filled(&self) -> usize {
+        self.genotypes.source().stand_ins.len()
+    }
+
     /// `x'x` of a centred variant, as it is read.
     pub fn sum_of_squares(&self, variant: usize) -> Result<f64, Error> {
         let counts = match self.genotypes.source().stand_ins.contains_key(&self.rows[variant]) {

@@ -109,8 +109,28 @@ fn missing_calls_neither_split_a_strong_signal_nor_choose_its_variant() {
     let (z, people) = (scan.numbers("z"), scan.numbers("n"));
     // The scan is of the calls as they are, and would give the better-called copy all the evidence.
     assert!(people[700] == 1920.0 && z[703].powi(2) - z[700].powi(2) > 10.0);
+    assert_eq!(sandbox.json("out/summary.json")["variants_filled"], 2);
     assert_eq!(sure_signals(&sandbox).column("variant"), [&cohort.bim[700][1]]);
     let set = sandbox.table("out/credible_sets.tsv");
     assert_eq!(set.column("variant"), [700, 703].map(|variant| &cohort.bim[variant][1]));
     assert!(set.numbers("pip").iter().all(|pip| (pip - 0.5).abs() < 1e-3));
+}
+
+#[test]
+fn the_missing_calls_of_a_known_variant_leave_no_signal_at_its_proxy() {
+    let (sandbox, cohort) = run_edited(4000, "", |cohort| {
+        let calls = carried_by(cohort, 1400, 400);
+        let called = |(person, call): (usize, &Option<u8>)| call.filter(|_| person % 10 != 0);
+        cohort.calls[700] = calls.iter().enumerate().map(called).collect();
+        cohort.calls[703] = calls;
+        // Not quite a copy, so that it is still tested.
+        cohort.calls[703].iter_mut().skip(1).step_by(200).for_each(|call| *call = Some(2));
+    });
+    let [known, proxy] = [700, 703].map(|variant| cohort.bim[variant][1].as_str());
+    sandbox.ok(&format!("run {COHORT} --geno 0.2 --condition {known} --out out --overwrite"));
+    let scan = sandbox.table("out/scan.tsv.gz");
+    let place = |id| scan.column("variant").iter().position(|&it| it == id);
+    assert_eq!(place(known), None);
+    assert!(scan.numbers("z")[place(proxy).unwrap()].abs() < 3.0);
+    assert!(sure_signals(&sandbox).rows.is_empty());
 }

@@ -1,11 +1,14 @@
 //! `--condition`: known variants, as covariates.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use fineloci_tables::{Fault, FileError, Variant, Variants, some_of};
 
 use super::{FileSet, InputError, Inputs};
 use crate::Progress;
+
+/// The rows on each side of a known variant among which its stand-ins are sought.
+const REACH: u32 = 128;
 
 /// The row of each variant named, once.
 pub(super) fn rows(
@@ -84,7 +87,8 @@ fn site(name: &str) -> Option<(&str, u32, [&str; 2])> {
     Some((chromosome, position.parse().ok()?, [a, b]))
 }
 
-/// Each variant's ID and dosages among these people. A missing call takes the mean.
+/// Each variant's ID and dosages among these people. A missing call comes from a stand-in if it can,
+/// since the mean leaves part of the effect for a proxy to show as a second signal.
 pub(super) fn columns(
     variants: &[u32],
     files: &FileSet,
@@ -93,7 +97,17 @@ pub(super) fn columns(
     if variants.is_empty() {
         return Ok(Vec::new());
     }
-    let block = files.genotypes(people)?.block(variants)?;
+    let genotypes = files.genotypes(people)?;
+    let mut stand_ins = BTreeMap::new();
+    for (&row, counts) in variants.iter().zip(genotypes.block(variants)?.counts()) {
+        if counts.missing > 0 {
+            let first = row.saturating_sub(REACH);
+            let near = Vec::from_iter(first..(row + REACH + 1).min(files.variants.len() as u32));
+            let own = (row - first) as usize;
+            stand_ins.extend(genotypes.find_stand_ins(&near, own..own + 1, near.len())?);
+        }
+    }
+    let block = genotypes.filled(stand_ins)?.block(variants)?;
     let column = |(place, &row): (usize, &u32)| {
         let mean = block.counts()[place].mean();
         let dosages = block.dosages(place).map(|dosage| dosage.unwrap_or(mean));

@@ -46,8 +46,9 @@ impl<'a> Sources<'a> {
             genotypes.variants.len()
         ));
         tested::report(&genotypes.variants, inputs.autosomes, progress);
-        let wanted = tested::wanted(inputs, &genotypes.variants, progress)?;
+        let mut wanted = tested::wanted(inputs, &genotypes.variants, progress)?;
         let conditions = condition::rows(inputs, &genotypes, progress)?;
+        conditions.iter().for_each(|&row| wanted[row as usize] = false);
 
         let mut people = People::listed(&fam, &inputs.keep, &inputs.remove, progress)?;
         let tables =

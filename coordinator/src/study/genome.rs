@@ -228,4 +228,4 @@ impl<'a> Genome<'a> {
 }
 
 /// The reason given for variants that the user left out.
-const NOT_WANTED: &str = "--chr, --extract or --exclude";
+const NOT_WANTED: &str = "--chr, --range, --extract, --exclude or --condition";

@@ -134,3 +134,22 @@ fn the_missing_calls_of_a_known_variant_leave_no_signal_at_its_proxy() {
     assert!(scan.numbers("z")[place(proxy).unwrap()].abs() < 3.0);
     assert!(sure_signals(&sandbox).rows.is_empty());
 }
+
+#[test]
+fn one_unlikely_case_neither_splits_a_signal_nor_chooses_its_variant() {
+    let (sandbox, cohort) = run_edited(2000, "", |cohort| {
+        cohort.calls[100] = carried_by(cohort, 6, 300);
+        cohort.calls[700] = carried_by(cohort, 700, 500);
+        // The copies differ in one case, whom the first variant should have protected.
+        let case = (0..cohort.fam.len()).find(|&person| cohort.is_case(person)).unwrap();
+        cohort.calls[703] = cohort.calls[700].clone();
+        cohort.calls[703][case] = Some(0);
+    });
+    let [protective, first, copy] = [100, 700, 703].map(|it| cohort.bim[it][1].as_str());
+    assert_eq!(sandbox.table("out/signals.tsv").column("variant"), [protective, first]);
+    let sets = sandbox.table("out/credible_sets.tsv");
+    assert_eq!(sets.column("variant"), [protective, first, copy]);
+    // That person's likelihood ratio is about the odds ratio of one allele.
+    let (pips, beta) = (sets.numbers("pip"), sandbox.table("out/signals.tsv").numbers("beta")[1]);
+    assert!(((pips[1] / pips[2]).ln() / beta - 1.0).abs() < 0.3, "{pips:?} for {beta}");
+}

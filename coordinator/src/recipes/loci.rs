@@ -144,16 +144,13 @@ impl Group {
                 .collect()
         };
         // The sampler has its own odds of further causal variants, so priors only say which are likelier.
-        let log_odds =
+        let log_priors =
             relative_to_mean(self.places.iter().map(|&place| proxies.log_odds[place]).collect());
-        let handicap = |(&place, log_odds): (&usize, f64)| {
-            proxies.handicaps[place] - log_odds / scoring.effect.slope()
-        };
         Ok(Locus {
             gram: product(cross.view(), regressions.t()) + given,
             scores: (left + cross.dot(&proxies.leads.effects.select(Axis(0), &self.signals)))
                 .to_vec(),
-            handicaps: self.places.iter().zip(log_odds).map(handicap).collect(),
+            log_priors,
             sets: self.signals.iter().map(set).collect(),
             owners: self.owners.clone(),
             effect: scoring.effect,

@@ -14,7 +14,7 @@ use ndarray::Array2;
 use super::{
     odds::PriorOdds,
     safeguards::{self, Refit},
-    screen::{overstatement, saddlepoint_threshold},
+    screen::test_closely,
 };
 use crate::{
     Error,
@@ -32,8 +32,8 @@ const NEIGHBOURS: usize = 20;
 pub struct Proxies {
     /// In the genome's order.
     pub variants: Vec<usize>,
+    /// With variances that are widened to agree with their saddlepoints.
     pub statistics: Vec<Statistic>,
-    pub handicaps: Vec<f64>,
     /// Of being causal, over the mean variant's.
     pub log_odds: Vec<f64>,
     pub leads: Leads,
@@ -100,17 +100,7 @@ impl Proxies {
     ) -> Result<Self, Error> {
         let study = baseline.study;
         let SolvedLeads { leads, solved, .. } = solved;
-        let statistics = baseline.test(&variants)?;
-        let corrected = baseline.corrected(
-            |place| variants[place],
-            &statistics,
-            saddlepoint_threshold(baseline),
-        )?;
-        let handicaps = statistics
-            .iter()
-            .zip(corrected)
-            .map(|(&statistic, z)| overstatement(statistic, z))
-            .collect();
+        let statistics: Vec<_> = test_closely(baseline, &variants)?.map(widened).collect();
         let mut regressions =
             product(study.project(&variants, solved.view())?.view(), leads.covariance.view());
         let block = study.genome.block(baseline.leads)?;
@@ -128,7 +118,7 @@ impl Proxies {
             }
         }
         let log_odds = variants.iter().map(|&variant| odds.log(variant)).collect();
-        Ok(Self { variants, statistics, handicaps, log_odds, leads, regressions, r2 })
+        Ok(Self { variants, statistics, log_odds, leads, regressions, r2 })
     }
 }
 
@@ -162,7 +152,7 @@ impl Conditional {
                         score,
                         variance,
                         proxies.regressions[(place, lead)],
-                    ) - proxies.handicaps[place]
+                    )
                 };
                 places.iter().map(in_its_place).collect()
             }
@@ -206,6 +196,13 @@ impl Conditional {
             .filter(|&place| place != self.lead);
         [self.lead].into_iter().chain(others)
     }
+}
+
+/// A saddlepoint speaks only of what a variant adds to the leads. A near copy in a lead's place must
+/// not forfeit that chi-square, which is a few people's, so the correction goes into the variance.
+fn widened((statistic, z): (Statistic, f64)) -> Statistic {
+    let factor = (statistic.z() / z).powi(2);
+    Statistic { variance: statistic.variance * factor.max(1.0), ..statistic }
 }
 
 fn neighbours(study: &Study, lead: usize) -> Range<usize> {

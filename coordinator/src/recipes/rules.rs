@@ -9,7 +9,7 @@ use super::{
     Iteration,
     odds::PriorOdds,
     pool, safeguards,
-    screen::{Scan, overstatement},
+    screen::{Scan, overstatement, test_closely},
     select::{Choice, Selector},
 };
 use crate::{Error, study::Baseline};
@@ -49,7 +49,12 @@ pub fn calibrated(
     };
     pool.extend(found.into_iter().chain((0..scan.z.len()).filter(is_promising)));
 
-    let mut handicaps = BTreeMap::new();
+    // The screen skips the leads' near copies, whose scores rest on the fewest people of all.
+    let is_skipped =
+        |variant: &usize| scan.z[*variant].is_nan() && !baseline.leads.contains(variant);
+    let skipped: Vec<_> = pool.iter().copied().filter(is_skipped).collect();
+    let overstated = test_closely(baseline, &skipped)?.map(|(normal, z)| overstatement(normal, z));
+    let mut handicaps: BTreeMap<_, _> = skipped.iter().copied().zip(overstated).collect();
     for refit in safeguards::large_effects(baseline, leads)? {
         handicaps.insert(baseline.leads[refit.place], -refit.shortfall);
     }

@@ -39,6 +39,16 @@ pub fn saddlepoint_threshold(baseline: &Baseline) -> f64 {
     }
 }
 
+/// Each variant's statistic and corrected z, finely enough for the leads' closest proxies.
+pub fn test_closely(
+    baseline: &Baseline,
+    variants: &[usize],
+) -> Result<impl Iterator<Item = (Statistic, f64)>, Error> {
+    let statistics = baseline.test(variants)?;
+    let z = baseline.corrected(|at| variants[at], &statistics, saddlepoint_threshold(baseline))?;
+    Ok(statistics.into_iter().zip(z))
+}
+
 /// By how much the normal chi-square overstates the corrected one.
 pub fn overstatement(statistic: Statistic, z: f64) -> f64 {
     (statistic.z() * statistic.z() - z * z).max(0.0)

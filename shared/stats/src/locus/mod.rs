@@ -4,7 +4,7 @@
 //! may tag two, or two leads may both be proxies. So the k leads' variants are sampled jointly, with
 //! up to three more. A configuration C has the weight
 //!
-//! `exp((g / (1 + g) (s_C' G_C^-1 s_C - handicaps) - |C| log(1 + g)) / 2) q^(|C| - k)`,
+//! `exp((g / (1 + g) s_C' G_C^-1 s_C - |C| log(1 + g)) / 2) q^(|C| - k) prod(priors)`,
 //!
 //! where q, the prior odds of a further causal variant, is far higher beside a signal than elsewhere.
 //! Each Gibbs step empties one slot and refills it from every variant at once. Now and then two are
@@ -34,7 +34,8 @@ const MOST_EXPECTED: f64 = 2.0;
 pub struct Locus {
     pub gram: Array2<f64>,
     pub scores: Vec<f64>,
-    pub handicaps: Vec<f64>,
+    /// Of each variant, over the locus's mean.
+    pub log_priors: Vec<f64>,
     /// For each signal, the variants that its set starts from, lead first.
     pub sets: Vec<Vec<usize>>,
     /// The signal that each variant could best stand in for.
@@ -128,12 +129,16 @@ impl Sampler<'_> {
             locus.effect.slope(),
             self.log_odds - locus.effect.cost() - log((self.slots - size) as f64),
         );
-        let weight = |(((variance, score), total), handicap): (((&f64, &f64), &f64), &f64)| {
-            let weight = slope * (score * score / variance - handicap) + constant;
+        let weight = |(((variance, score), total), log_prior): (((&f64, &f64), &f64), &f64)| {
+            let weight = slope * score * score / variance + log_prior + constant;
             if *variance > locus.collinear * total { weight } else { f64::NEG_INFINITY }
         };
-        let variants =
-            residual.variances.iter().zip(&residual.scores).zip(&self.totals).zip(&locus.handicaps);
+        let variants = residual
+            .variances
+            .iter()
+            .zip(&residual.scores)
+            .zip(&self.totals)
+            .zip(&locus.log_priors);
         variants
             .map(weight)
             .chain([if size < locus.sets.len() { f64::NEG_INFINITY } else { 0.0 }])

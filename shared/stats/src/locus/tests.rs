@@ -15,11 +15,10 @@ fn tagged_pair() -> Locus {
         [0.3, 0.3, 0.2, 0.1, 1.0]
     ];
     let scores = gram.dot(&array![0.0, 6.5, 6.5, 0.0, 0.0]).to_vec();
-    let handicaps = vec![0.0, 0.0, 0.5, 0.0, 0.0];
     Locus {
         gram,
         scores,
-        handicaps,
+        log_priors: vec![0.0, 0.0, -0.25, 0.0, 0.0],
         sets: vec![vec![0]],
         owners: vec![0; 5],
         effect: Zellner { g: 10.0 },
@@ -37,10 +36,10 @@ fn inclusion_matches_enumeration() {
         let members: Vec<usize> = (0..5).filter(|variant| subset >> variant & 1 == 1).collect();
         let scores = Array1::from(locus.scores.clone()).select(Axis(0), &members);
         let gram = locus.gram.select(Axis(0), &members).select(Axis(1), &members);
-        let handicap: f64 = members.iter().map(|&variant| locus.handicaps[variant]).sum();
-        let chi_square = inverse(gram.view()).unwrap().dot(&scores).dot(&scores) - handicap;
-        let weight =
-            exp(chi_square * 5.0 / 11.0) * (FURTHER_ODDS / 11f64.sqrt()).powi(members.len() as i32);
+        let log_prior: f64 = members.iter().map(|&variant| locus.log_priors[variant]).sum();
+        let chi_square = inverse(gram.view()).unwrap().dot(&scores).dot(&scores);
+        let weight = exp(chi_square * 5.0 / 11.0 + log_prior)
+            * (FURTHER_ODDS / 11f64.sqrt()).powi(members.len() as i32);
         total += weight;
         members.iter().for_each(|&variant| expected[variant] += weight);
     }

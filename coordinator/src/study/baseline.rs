@@ -202,6 +202,9 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn test(&self, variants: &[usize]) -> Result<Vec<Statistic>, Error> {
+        if variants.is_empty() {
+            return Ok(Vec::new());
+        }
         let genome = &self.study.genome;
         let tasks =
             variants.chunks(SHORT_LIST).map(|variants| Screen { rows: genome.rows_of(variants) });

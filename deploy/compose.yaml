@@ -22,7 +22,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
       args:
-        BUILD_IMAGE: ${BUILD_IMAGE:-rust:1.95-bookworm}
+        BUILD_IMAGE: ${BUILD_IMAGE:-rust:1.100-bookworm}
         RUNTIME_IMAGE: ${RUNTIME_IMAGE:-scratch}
     command: simulate --out /data/demo --overwrite
     network_mode: none

@@ -215,7 +215,7 @@ mod tests {
         let choices =
             [(None, None), (Some(false), Some(VcfField::Gt)), (Some(true), Some(VcfField::Ds))];
         for (dosages, field) in choices {
-            let stored = postcard::to_stdvec(&(VCF, dosages)).unwrap();
+            let stored = postcard::to_vec(&(VCF, dosages)).unwrap();
             let old: super::GenotypeFormat = postcard::from_bytes(&stored).unwrap();
             let new = serde_json::from_value(serde_json::to_value(old).unwrap()).unwrap();
             assert_eq!(Vcf { field }, new);

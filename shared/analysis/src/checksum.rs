@@ -15,7 +15,7 @@ pub struct Checksum(Xxh3Default);
 impl Checksum {
     /// `value` holds no path, which might not be text.
     pub fn and(self, value: &impl Serialize) -> Self {
-        postcard::to_io(value, self).expect("plain values can be encoded, and writing cannot fail")
+        self.and_bytes(&postcard::to_vec(value).expect("plain values can be encoded"))
     }
 
     pub fn and_bytes(mut self, bytes: &[u8]) -> Self {

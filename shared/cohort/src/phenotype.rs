@@ -34,7 +34,7 @@ impl<'a> TraitTables<'a> {
     pub fn join(inputs: &'a TraitInputs, people: &mut People) -> Result<Self, InputError> {
         // Replicates need IDs.
         let (id_column, fam) =
-            (inputs.id_column.as_deref(), Some(people.fam).filter(|_| !inputs.repeated));
+            (inputs.id_column.as_deref(), (!inputs.repeated).then_some(people.fam));
         let parse = |file: &Option<TextFile>, stem| {
             file.as_ref().map(|file| Table::parse_for(file, id_column, stem, fam)).transpose()
         };

@@ -2,6 +2,7 @@
 
 use std::{fs::File, io, path::Path, time::SystemTime};
 
+use digest_io::IoWrapper;
 use fineloci_analysis::{FittedModel, People, Request};
 use md5::{Digest, Md5};
 use serde_json::json;
@@ -22,7 +23,7 @@ pub fn write(
     folder: &Path,
 ) -> Result<(), Error> {
     let Some(build) = &request.inputs.genome_build else { return Ok(()) };
-    let (path, mut checksum) = (folder.join(SCAN_FILE), Md5::new());
+    let (path, mut checksum) = (folder.join(SCAN_FILE), IoWrapper(Md5::new()));
     let read = File::open(&path).and_then(|mut scan| io::copy(&mut scan, &mut checksum));
     read.map_err(failed_at(&path))?;
 
@@ -43,7 +44,10 @@ pub fn write(
         ("samples", json!([sample]).to_string()),
         ("data_file_name", SCAN_FILE.to_owned()),
         ("file_type", "GWAS-SSF v1.0".to_owned()),
-        ("data_file_md5sum", format!("\"{:x}\"", checksum.finalize())),
+        (
+            "data_file_md5sum",
+            format!("\"{:032x}\"", u128::from_be_bytes(checksum.0.finalize().into())),
+        ),
         ("analysis_software", format!("fineloci {}", env!("CARGO_PKG_VERSION"))),
         ("adjusted_covariates", json!(covariates).to_string()),
         // With an exponent and no point, YAML 1.1 would read text.

@@ -91,7 +91,7 @@ impl OpenBlocks {
         let bytes = block.owned_bytes() as u64;
         let has_room = self
             .spare_memory
-            .fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(bytes))
+            .try_update(Relaxed, Relaxed, |spare| spare.checked_sub(bytes))
             .is_ok();
         if has_room && slot.set(block.clone()).is_err() {
             self.spare_memory.fetch_add(bytes, Relaxed);

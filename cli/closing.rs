@@ -20,6 +20,9 @@ const COLUMNS: [(&str, &str, Option<usize>); 10] = [
     ("set_size", "set size", None),
 ];
 
+/// With more signals, the table would scroll the warnings away.
+const MAX_SHOWN: usize = 100;
+
 const SCORING_BY_POSITION: &str = r#"note: some weighted variants had a missing or repeated ID, which plink2 would skip. Score by position:
   awk 'NR > 1 { print $4 ":" $5 ":" $6 ":" $2, $2, $3 }' weights.tsv > by_position.txt
   plink2 --bfile TARGET --output-chr 26 --set-all-var-ids '@:#:$r:$a' --score by_position.txt
@@ -37,6 +40,10 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
     let mut text = String::new();
     if signals.is_file() {
         text += &signal_table(&fs::read_to_string(signals).map_err(|error| unreadable(&error))?);
+        if let (Some(0), Some(loci @ 1..)) = (summary["signals"].as_u64(), summary["loci"].as_u64())
+        {
+            text += &format!("loci with p < 5e-8: {loci}; loci.tsv has each one's probability\n");
+        }
     }
     if let (Some(called), Some(method)) = (summary["called"].as_u64(), summary["method"].as_str()) {
         let variants = &summary["variants"];
@@ -106,7 +113,11 @@ fn signal_table(tsv: &str) -> String {
         });
         rows.push(shown.to_vec());
     }
-    if rows.len() == 1 { "no signal found\n".to_owned() } else { aligned(&rows) }
+    match rows.len() - 1 {
+        0 => "no signal found\n".to_owned(),
+        1..=MAX_SHOWN => aligned(&rows),
+        signals => format!("{signals} signals; signals.tsv lists them\n"),
+    }
 }
 
 /// Lines of cells in columns: numbers to the right, text to the left. The first row is the heading.

@@ -191,6 +191,9 @@ pub struct KinshipArgs {
     /// Make the kinship from these PLINK 1 genotypes, not from those tested
     #[arg(long, value_name = "PREFIX", num_args = 1.., conflicts_with = "grm")]
     kinship_bfile: Vec<Files>,
+    /// Fit no random effect for relatedness, as suits unrelated people
+    #[arg(long, conflicts_with_all = ["grm", "kinship_bfile"])]
+    pub no_kinship: bool,
 }
 
 impl KinshipArgs {
@@ -219,6 +222,9 @@ pub struct TestedArgs {
     /// Test only these stretches, such as 6:29000000-33000000
     #[arg(long, value_name = "CHR:FIRST-LAST", num_args = 1..)]
     range: Vec<Region>,
+    /// Fine-map this stretch alone, expecting a causal variant in it; --range keeps the genome's prior
+    #[arg(long, value_name = "CHR:FIRST-LAST", conflicts_with = "range")]
+    region: Option<Region>,
     /// Test only the variants in these lists, by ID or as chr:pos:ref:alt
     #[arg(long, alias = "idstoIncludeFile", value_name = "FILE", num_args = 1..)]
     extract: Vec<PathBuf>,
@@ -240,7 +246,7 @@ pub struct QualityArgs {
 impl TestedArgs {
     pub fn add_to(self, inputs: &mut Inputs) -> Result<(), FileError> {
         inputs.chromosomes = Names::flatten(self.chr);
-        inputs.regions = self.range;
+        (inputs.regions, inputs.region) = (self.range, self.region);
         inputs.extract = read_all(&self.extract)?;
         self.quality.add_to(inputs)
     }

@@ -72,13 +72,13 @@ pub struct MethodArgs {
 }
 
 impl MethodArgs {
-    pub fn into_method(self, kinship_variants: Option<usize>) -> Method {
+    pub fn into_method(self, kinship_variants: Option<usize>, no_kinship: bool) -> Method {
         let Self { selection, fdr, coverage, exact, seed } = self;
         let selection = match selection {
             SelectionName::Calibrated => Selection::Calibrated,
             SelectionName::Published => Selection::Published,
         };
-        Method { selection, fdr, coverage, exact, seed, kinship_variants, loco: false }
+        Method { selection, fdr, coverage, exact, seed, kinship_variants, no_kinship, loco: false }
     }
 }
 
@@ -101,6 +101,11 @@ pub struct LocoArgs {
 impl LocoArgs {
     pub fn add_to(self, request: &mut Request) -> Result<(), Failure> {
         request.method.loco |= self.loco;
+        if request.method.loco && request.method.no_kinship {
+            return Err(Failure::bad_input(
+                "--loco needs a kinship, so it cannot be used with --no-kinship",
+            ));
+        }
         if request.method.loco && !request.inputs.kinship_matrices.is_empty() {
             return Err(Failure::bad_input(
                 "--loco makes each chromosome's kinship from the genotypes, so it cannot be used with --grm",

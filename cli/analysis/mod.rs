@@ -191,9 +191,10 @@ impl<Place: Args> ModelArgs<Place> {
         let mut inputs = self.genotypes.read()?;
         self.siblings.add_to(&mut inputs)?;
         self.phenotype.add_to(&mut inputs)?;
+        let method =
+            self.method.into_method(self.kinship_variants.limit(), self.kinship.no_kinship);
         self.kinship.add_to(&mut inputs)?;
         self.tested.add_to(&mut inputs)?;
-        let method = self.method.into_method(self.kinship_variants.limit());
         let mut request =
             Request { analysis, inputs, filters: self.filters.into(), method, estimation: None };
         self.peers.add_to(&mut request)?;

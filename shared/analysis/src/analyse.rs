@@ -84,8 +84,7 @@ fn find(
             let (scanned, mut signals) = (scan::run(&null, &fit)?, None);
             if request.analysis == Analysis::Run {
                 null = null.imputed(&scanned.scan.z)?;
-                let selected = fine_map::select(&null, &fit, &scanned.scan, &priors)?;
-                signals = Some(selected.describe(&null)?.into());
+                signals = Some(fine_map::run(&null, &fit, &scanned.scan, &priors)?.into());
             }
             let counts = null.genome.tally(null.kinship.variants_used());
             (counts, Findings::Association(Association::new(null, &fit, scanned).into(), signals))

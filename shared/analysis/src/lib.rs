@@ -64,7 +64,7 @@ pub use self::{
     effects::{CovariateFit, Details, EffectSizes, Effects, PathPoint, Support},
     error::{Error, Refusal, Result},
     estimation::{Estimation, Estimator},
-    fine_map::{FineMap, Iteration},
+    fine_map::{FineMap, Iteration, Locus},
     genome::{Genome, VariantCounts},
     null_model::FittedModel,
     outcome::{Findings, Outcome, People},

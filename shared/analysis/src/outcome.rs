@@ -1,7 +1,7 @@
 //! What an analysis found. Fields that are serialised have the names of the summary's keys.
 
 use fineloci_cohort::Cohort;
-use fineloci_finemap::Signal;
+use fineloci_finemap::{Signal, VariantIndex};
 use fineloci_stats::Family;
 use indexmap::IndexMap;
 use ndarray::Array2;
@@ -31,7 +31,7 @@ pub enum Findings {
 
 impl Outcome {
     /// The signals of `run`, and the variants that they are numbered among.
-    pub fn signals(&self) -> Option<(&Genome, &[Signal])> {
+    pub fn signals(&self) -> Option<(&Genome, &[Signal<VariantIndex>])> {
         let Findings::Association(scan, Some(found)) = &self.findings else { return None };
         Some((&scan.genome, &found.signals))
     }

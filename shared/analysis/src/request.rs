@@ -152,6 +152,8 @@ pub struct Method {
     pub seed: u64,
     /// The most variants that the kinship is made from; `None` takes all.
     pub kinship_variants: Option<usize>,
+    #[serde(default)]
+    pub no_kinship: bool,
 }
 
 impl Default for Method {
@@ -164,6 +166,7 @@ impl Default for Method {
             loco: false,
             seed: 1,
             kinship_variants: Some(100_000),
+            no_kinship: false,
         }
     }
 }

@@ -21,6 +21,8 @@ pub enum Solver {
     SparseKinship,
     /// Conjugate gradients on products with the packed kinship variants.
     PackedKinship,
+    /// H is diagonal, but for any groups.
+    NoKinship,
 }
 
 impl Solver {
@@ -29,7 +31,9 @@ impl Solver {
 
     pub fn choose(request: &Request, people: usize) -> Self {
         let given = &request.inputs.kinship_matrices;
-        if request.method.exact || people <= FACTORISED {
+        if request.method.no_kinship {
+            Self::NoKinship
+        } else if request.method.exact || people <= FACTORISED {
             Self::Exact
         } else if given.iter().any(|it| !it.format.is_sparse())
             || (given.is_empty() && people <= STORED)
@@ -53,7 +57,13 @@ impl Solver {
             Self::StoredKinship => "a stored kinship",
             Self::SparseKinship => "a sparse kinship",
             Self::PackedKinship => "a packed kinship",
+            Self::NoKinship => "no kinship",
         }
+    }
+
+    /// The most leads that a fit expands. With more, products with the packed ones cost less.
+    pub fn expanded_leads(self, people: usize) -> usize {
+        if self == Self::Exact { people / 2 } else { ((1 << 23) / people.max(1)).clamp(16, 256) }
     }
 
     /// The highest rank that the audit may raise a basis to.
@@ -61,7 +71,7 @@ impl Solver {
         let rank = match self {
             Self::Exact => 0,
             Self::StoredKinship => 1024,
-            Self::SparseKinship | Self::PackedKinship => 256,
+            Self::SparseKinship | Self::PackedKinship | Self::NoKinship => 256,
         };
         rank.min(people / 2)
     }

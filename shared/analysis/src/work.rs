@@ -7,18 +7,10 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Clock, Context, Refusal, Result, clock::process_cpu_seconds};
 
-/// What an analysis is about to hold, whose size was not known when it began.
-pub enum Need {
-    Signals(usize),
-    /// Of variants with vectors.
-    Products(usize),
-    /// The variants that `effects` lays out in windows.
-    Windows(usize),
-}
-
 /// Keeps an analysis within the memory allowed.
 pub trait Budget: Sync {
-    fn make_room(&self, need: Need) -> Result<(), Refusal>;
+    /// For the variants that `effects` lays out in windows, whose number was not known when it began.
+    fn make_room(&self, windowed: usize) -> Result<(), Refusal>;
 }
 
 pub struct Work<'a> {
@@ -59,8 +51,8 @@ impl<'a> Work<'a> {
         lock(&self.clock)
     }
 
-    pub fn make_room(&self, need: Need) -> Result<(), Refusal> {
-        self.budget.map_or(Ok(()), |budget| budget.make_room(need))
+    pub fn make_room(&self, windowed: usize) -> Result<(), Refusal> {
+        self.budget.map_or(Ok(()), |budget| budget.make_room(windowed))
     }
 
     /// Names the iteration that later steps belong to, if any.

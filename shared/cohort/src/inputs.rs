@@ -35,6 +35,9 @@ pub struct Inputs {
     pub priors: super::PriorInputs,
     /// `--range`.
     pub regions: Vec<Region>,
+    /// `--region`, which has a prior of its own.
+    #[serde(default)]
+    pub region: Option<Region>,
     /// Variants to take as covariates, by name and in lists.
     pub conditions: Vec<String>,
     pub condition_lists: Vec<TextFile>,
@@ -85,6 +88,7 @@ impl Inputs {
             chromosomes: Vec::new(),
             priors: Default::default(),
             regions: Vec::new(),
+            region: None,
             conditions: Vec::new(),
             condition_lists: Vec::new(),
             genome_build: None,
@@ -180,6 +184,7 @@ impl Inputs {
             ("passed_qc", names(&self.passed_qc)),
             ("chr", json!(self.chromosomes)),
             ("range", self.regions.iter().map(Region::to_string).collect()),
+            ("region", json!(self.region.as_ref().map(Region::to_string))),
             ("condition", json!(self.conditions)),
             ("condition_list", names(&self.condition_lists)),
             ("genome_build", json!(self.genome_build)),

@@ -1,4 +1,4 @@
-//! `--range`: stretches of the genome to test.
+//! `--range` and `--region`: stretches of the genome to test.
 
 use std::{fmt, str::FromStr};
 

@@ -65,7 +65,7 @@ fn some_ids(variants: &Variants) -> String {
     format!("its IDs are {}", some_of((0..variants.len()).map(|row| variants.get(row).id), 3))
 }
 
-/// For each variant, whether it is not excluded, and `--chr`, `--extract` and `--range` let it be tested.
+/// For each variant, whether it is not excluded, and `--chr`, `--extract`, `--range` and `--region` let it be tested.
 pub(super) fn wanted(
     inputs: &Inputs,
     files: &FileSet,
@@ -104,6 +104,9 @@ pub(super) fn wanted(
         let mut in_any = vec![false; variants.len()];
         inputs.regions.iter().for_each(|region| unite(&mut in_any, region.holds(variants)));
         narrow("--range", in_any, &chromosomes)?;
+    }
+    if let Some(region) = &inputs.region {
+        narrow("--region", region.holds(variants), &chromosomes)?;
     }
     Ok(wanted)
 }

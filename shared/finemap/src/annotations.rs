@@ -15,10 +15,7 @@ use fineloci_stats::{
 use libm::exp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    PriorOdds, VariantIndex,
-    conditional::{Conditional, ConditionalAnalysis},
-};
+use crate::{PriorOdds, Signal, VariantIndex};
 
 const MAX_STEPS: usize = 50;
 /// A fit has converged when a step moves no variant's log odds by more.
@@ -99,28 +96,27 @@ pub fn unlearned(priors: &Priors, variants: usize) -> Vec<Estimate> {
     model.estimates(priors, &posteriors)
 }
 
-/// `given` are the odds that the signals were chosen with. `priors` are those of all `variants` tested.
+/// `loci` have their variants and signals, which were found with the `given` odds. `priors` are those of
+/// all `variants` tested.
 pub fn learn(
-    analysis: &ConditionalAnalysis,
+    loci: &[(Vec<VariantIndex>, Vec<Signal<VariantIndex>>)],
     given: &PriorOdds,
     priors: &Priors,
     variants: usize,
 ) -> Learned {
-    let label = |signal: &Conditional| Label {
-        probability: signal.credible.probability,
-        alphas: signal.alphas().map(|(proxy, alpha)| (analysis[proxy].variant, alpha)).collect(),
+    let label = |signal: &Signal<VariantIndex>| Label {
+        probability: signal.probability,
+        alphas: signal.proxies.iter().map(|it| (it.variant, it.alpha)).collect(),
     };
-    let labels: Vec<_> = analysis.signals.iter().map(label).collect();
-    let all = Fitted::new(priors, variants, &labels.iter().collect::<Vec<_>>());
+    let labels: Vec<Vec<_>> = loci.iter().map(|it| it.1.iter().map(label).collect()).collect();
+    let all = Fitted::new(priors, variants, &labels.iter().flatten().collect::<Vec<_>>());
     let mut log_weights = all.log_weights(given);
 
-    let (loci, folds) = (analysis.loci(), Policy::ANNOTATION_FOLDS);
+    let folds = Policy::ANNOTATION_FOLDS;
     for fold in 0..loci.len().min(folds) {
-        let own = || loci[fold..].iter().step_by(folds).flatten();
-        let is_other = |&lead: &usize| own().all(|signal| signal.lead.0 != lead);
-        let others: Vec<_> = (0..labels.len()).filter(is_other).map(|it| &labels[it]).collect();
-        let theirs = Fitted::new(priors, variants, &others).log_weights(given);
-        for variant in own().flat_map(|signal| signal.locus()).map(|it| analysis[it].variant) {
+        let others = (0..loci.len()).filter(|it| it % folds != fold).flat_map(|it| &labels[it]);
+        let theirs = Fitted::new(priors, variants, &others.collect::<Vec<_>>()).log_weights(given);
+        for &variant in loci[fold..].iter().step_by(folds).flat_map(|it| &it.0) {
             log_weights[variant] = theirs[variant];
         }
     }

@@ -1,186 +1,146 @@
-//! Conditional analysis: each lead's proxies, tested in its place with the other leads held fixed.
+//! Conditional analysis: every variant's score and its variance, given some members of the locus.
+//!
+//! With `C = (G_MM + ridges)^-1` for the members M, and `B = C G_M.`,
+//!
+//! `effects = C s_M        scores = s - B's_M        variances = diag(G - G_.M B)`.
+//!
+//! A member's ridge is the precision of its effect's prior, or 0 for a flat one.
 
-use std::{
-    collections::BTreeSet,
-    ops::{Index, Range},
-};
+use std::rc::Rc;
 
-use fineloci_linalg::product;
-use fineloci_stats::Policy;
+use fineloci_simd::{add_scaled, vectorised};
 use ndarray::Array2;
 
-use crate::{
-    Criteria, Evidence, LeadIndex, Statistic, VariantIndex, credible::CredibleSet,
-    index::ProxyIndex, large_effects,
-};
+use crate::{Leads, Statistic};
 
-/// A variant that is in LD with a lead or lies beside one, tested given all leads.
-pub struct Proxy {
-    pub variant: VariantIndex,
-    /// With a variance that is widened to agree with its corrected z.
-    pub statistic: Statistic,
-    /// Of being causal, over the mean variant's.
-    pub log_odds: f64,
-}
+/// One row of G.
+pub type Row = Rc<[f64]>;
 
-pub struct ConditionalAnalysis {
-    /// In the genome's order.
-    proxies: Vec<Proxy>,
-    /// Proxies by leads, like `r2`.
-    pub(crate) regressions: Array2<f64>,
-    r2: Array2<f64>,
-    /// One for each lead.
-    pub(crate) signals: Vec<Conditional>,
-}
-
-/// One signal, with the other leads held fixed.
+#[derive(Clone)]
 pub struct Conditional {
-    pub lead: LeadIndex,
-    /// The lead among the proxies.
-    pub own: ProxyIndex,
-    /// The variants that could take its place.
-    pub proxies: Vec<ProxyIndex>,
-    pub neighbours: Vec<ProxyIndex>,
-    pub credible: CredibleSet,
-    /// The lead's own.
-    pub chi_square: f64,
-    pub is_refitted: bool,
+    pub scores: Vec<f64>,
+    pub variances: Vec<f64>,
+    pub members: Vec<Fitted>,
 }
 
-impl Index<ProxyIndex> for ConditionalAnalysis {
-    type Output = Proxy;
-
-    fn index(&self, proxy: ProxyIndex) -> &Proxy {
-        &self.proxies[proxy.0]
-    }
-}
-
-impl ConditionalAnalysis {
-    pub fn new<E: Evidence>(evidence: &E, criteria: &Criteria) -> Result<Self, E::Error> {
-        let (leads, mut analysis) = (evidence.leads(), Self::of_proxies(evidence)?);
-        let large = large_effects::find(evidence, criteria.policy)?;
-        for (lead, variant) in leads.iter() {
-            let own = analysis.place_of(variant.0);
-            let is_proxy = |&it: &ProxyIndex| {
-                analysis.r2(it, lead) >= Policy::PROXY_R2
-                    && !leads.variants.contains(&analysis[it].variant)
-            };
-            let all = (0..analysis.proxies.len()).map(ProxyIndex);
-            let proxies: Vec<_> = all.filter(|it| *it == own || is_proxy(it)).collect();
-            let in_its_place = |&it: &ProxyIndex| {
-                leads.replaced(lead, analysis[it].statistic, analysis.regression(it, lead))
-            };
-            let refitted = large.iter().find(|it| it.lead == lead);
-            let chi_squares = match refitted {
-                Some(refitted) => refitted.chi_squares(&analysis.variants(&proxies))?,
-                None => proxies.iter().map(in_its_place).collect(),
-            };
-            let factor = |(&chi_square, &it): (&f64, &ProxyIndex)| {
-                criteria.scoring.effect.log_bayes_factor(chi_square) + analysis[it].log_odds
-            };
-            let factors: Vec<_> = chi_squares.iter().zip(&proxies).map(factor).collect();
-            let Criteria { variants, coverage, .. } = *criteria;
-            analysis.signals.push(Conditional {
-                lead,
-                own,
-                neighbours: neighbours(evidence, variant).map(|it| analysis.place_of(it)).collect(),
-                credible: CredibleSet::new(&factors, leads.variants.len(), variants, coverage),
-                chi_square: chi_squares[proxies.partition_point(|&it| it < own)],
-                proxies,
-                is_refitted: refitted.is_some(),
-            });
-        }
-        Ok(analysis)
-    }
-
-    fn of_proxies<E: Evidence>(evidence: &E) -> Result<Self, E::Error> {
-        let leads = evidence.leads();
-        let mut variants = BTreeSet::from_iter(evidence.in_ld_with_leads(Policy::PROXY_R2)?);
-        variants.extend(leads.iter().flat_map(|it| neighbours(evidence, it.1)).map(VariantIndex));
-        let variants = Vec::from_iter(variants);
-        let scores = evidence.scores(&variants)?;
-        let proxy = |((&variant, &normal), z)| Proxy {
-            variant,
-            statistic: widened(normal, z),
-            log_odds: evidence.prior_odds().log(variant),
-        };
-        let z = evidence.corrected_z(&variants, &scores)?;
-        let proxies: Vec<_> = variants.iter().zip(&scores).zip(z).map(proxy).collect();
-
-        let mut regressions =
-            product(evidence.covariances_with_leads(&variants)?.view(), leads.covariance.view());
-        let mut r2 = evidence.ld_with_leads(&variants)?;
-        for ((place, lead), value) in r2.indexed_iter_mut() {
-            let r = std::mem::replace(value, (*value * *value).min(1.0));
-            // A copy of a lead is that lead exactly, whatever the solves' error.
-            if proxies[place].statistic.variance == 0.0 && *value > Policy::COPY_R2 {
-                regressions.row_mut(place).fill(0.0);
-                regressions[(place, lead)] = r.signum();
-            }
-        }
-        Ok(Self { proxies, regressions, r2, signals: Vec::new() })
-    }
-
-    fn place_of(&self, variant: usize) -> ProxyIndex {
-        ProxyIndex(self.proxies.partition_point(|it| it.variant.0 < variant))
-    }
-
-    pub(crate) fn variants(&self, proxies: &[ProxyIndex]) -> Vec<VariantIndex> {
-        proxies.iter().map(|&it| self[it].variant).collect()
-    }
-
-    pub(crate) fn r2(&self, proxy: ProxyIndex, lead: LeadIndex) -> f64 {
-        self.r2[(proxy.0, lead.0)]
-    }
-
-    pub(crate) fn regression(&self, proxy: ProxyIndex, lead: LeadIndex) -> f64 {
-        self.regressions[(proxy.0, lead.0)]
-    }
-
-    /// The signals of each locus: those that share proxies or neighbours.
-    pub(crate) fn loci(&self) -> Vec<Vec<&Conditional>> {
-        let mut loci: Vec<(Vec<&Conditional>, BTreeSet<_>)> = Vec::new();
-        for signal in &self.signals {
-            let (mut members, mut places) = (vec![signal], BTreeSet::from_iter(signal.locus()));
-            for (others, theirs) in
-                loci.extract_if(.., |(_, theirs)| signal.locus().any(|it| theirs.contains(&it)))
-            {
-                members.extend(others);
-                places.extend(theirs);
-            }
-            members.sort_unstable_by_key(|it| it.lead);
-            loci.push((members, places));
-        }
-        loci.into_iter().map(|(members, _)| members).collect()
-    }
+#[derive(Clone)]
+pub struct Fitted {
+    pub variant: usize,
+    pub effect: f64,
+    /// Its row of B.
+    pub regressions: Vec<f64>,
+    /// Its row of C.
+    covariances: Vec<f64>,
+    row: Row,
 }
 
 impl Conditional {
-    /// The proxies and the neighbours. Some are both.
-    pub fn locus(&self) -> impl Iterator<Item = ProxyIndex> {
-        self.proxies.iter().chain(&self.neighbours).copied()
+    /// Given no variant.
+    pub fn new(scores: &[f64], variances: &[f64]) -> Self {
+        Self { scores: scores.to_vec(), variances: variances.to_vec(), members: Vec::new() }
     }
 
-    /// Each proxy's posterior within the signal.
-    pub fn alphas(&self) -> impl Iterator<Item = (ProxyIndex, f64)> {
-        self.proxies.iter().copied().zip(self.credible.alphas.iter().copied())
+    pub fn statistic(&self, variant: usize) -> Statistic {
+        Statistic { score: self.scores[variant], variance: self.variances[variant] }
     }
 
-    /// The credible set, lead first.
-    pub fn set(&self) -> impl Iterator<Item = ProxyIndex> {
-        let members = self.credible.members.iter().map(|&at| self.proxies[at]);
-        [self.own].into_iter().chain(members.filter(|&it| it != self.own))
+    pub fn variants(&self) -> Vec<usize> {
+        self.members.iter().map(|member| member.variant).collect()
+    }
+
+    /// What the other members leave of one's variance, with its ridge.
+    pub fn information(&self, member: usize) -> f64 {
+        self.members[member].covariances[member].recip()
+    }
+
+    /// What the members leave of a variant's row of G.
+    pub fn left_of(&self, variant: usize, row: &[f64]) -> Vec<f64> {
+        let mut left = row.to_vec();
+        for member in &self.members {
+            add_scaled(&mut left, -member.regressions[variant], &member.row);
+        }
+        left
+    }
+
+    pub fn add(&mut self, variant: usize, row: Row, ridge: f64) {
+        let left = self.left_of(variant, &row);
+        let pivot = left[variant].max(0.0) + ridge;
+        let (effect, regressions): (_, Vec<_>) =
+            (self.scores[variant] / pivot, left.iter().map(|it| it * pivot.recip()).collect());
+        let overlaps: Vec<_> = self.members.iter().map(|it| it.regressions[variant]).collect();
+        for (member, overlap) in self.members.iter_mut().zip(&overlaps) {
+            add_scaled(&mut member.regressions, -overlap, &regressions);
+            add_scaled(&mut member.covariances, overlap / pivot, &overlaps);
+            member.covariances.push(-overlap / pivot);
+            member.effect -= overlap * effect;
+        }
+        shift((&mut self.scores, &mut self.variances), &regressions, effect, -pivot);
+        let covariances = overlaps.iter().map(|it| -it / pivot).chain([pivot.recip()]).collect();
+        self.members.push(Fitted { variant, effect, regressions, covariances, row });
+    }
+
+    pub fn remove(&mut self, member: usize) {
+        let (information, gone) = (self.information(member), self.members.remove(member));
+        for other in &mut self.members {
+            let share = other.covariances[member] * information;
+            add_scaled(&mut other.regressions, -share, &gone.regressions);
+            add_scaled(&mut other.covariances, -share, &gone.covariances);
+            other.covariances.remove(member);
+            other.effect -= share * gone.effect;
+        }
+        shift((&mut self.scores, &mut self.variances), &gone.regressions, gone.effect, information);
+    }
+
+    /// Writes the scores and variances given all members but one.
+    pub fn without(&self, member: usize, target: &mut Self) {
+        let Fitted { regressions, effect, .. } = &self.members[member];
+        target.scores.clone_from(&self.scores);
+        target.variances.clone_from(&self.variances);
+        let target = (&mut target.scores[..], &mut target.variances[..]);
+        shift(target, regressions, *effect, self.information(member));
+    }
+
+    /// The same among some variants, which hold the members.
+    pub fn among(&self, variants: &[usize]) -> Self {
+        let select = |values: &[f64]| variants.iter().map(|&it| values[it]).collect::<Vec<_>>();
+        let member = |it: &Fitted| Fitted {
+            variant: variants.partition_point(|&other| other < it.variant),
+            regressions: select(&it.regressions),
+            row: select(&it.row).into(),
+            covariances: it.covariances.clone(),
+            effect: it.effect,
+        };
+        Self {
+            scores: select(&self.scores),
+            variances: select(&self.variances),
+            members: self.members.iter().map(member).collect(),
+        }
+    }
+
+    /// The members, which are in ascending order, under the names that `name` gives them.
+    pub fn leads(&self, name: impl Fn(usize) -> usize) -> Leads {
+        let size = self.members.len();
+        Leads {
+            variants: self.members.iter().map(|it| name(it.variant)).collect(),
+            effects: self.members.iter().map(|it| it.effect).collect(),
+            covariance: Array2::from_shape_fn((size, size), |(a, b)| {
+                self.members[a].covariances[b]
+            }),
+        }
     }
 }
 
-/// A corrected z speaks only of what a variant adds to the leads. A near copy in a lead's place must
-/// not lose that chi-square, which is a few people's, so the correction goes into the variance.
-fn widened(statistic: Statistic, z: f64) -> Statistic {
-    let factor = (statistic.z() / z).powi(2);
-    Statistic { variance: statistic.variance * factor.max(1.0), ..statistic }
-}
-
-fn neighbours(evidence: &impl Evidence, lead: VariantIndex) -> Range<usize> {
-    let (chromosome, reach) = (evidence.chromosome_of(lead), Policy::LOCUS_NEIGHBOURS);
-    lead.0.saturating_sub(reach).max(chromosome.start)..chromosome.end.min(lead.0 + reach + 1)
+/// Gives a member's part back to the scores and variances, or takes it if `information` is negative.
+fn shift(target: (&mut [f64], &mut [f64]), regressions: &[f64], effect: f64, information: f64) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for ((score, variance), regression) in
+                target.0.iter_mut().zip(target.1).zip(regressions)
+            {
+                *score += regression * information * effect;
+                *variance += regression * information * regression;
+            }
+        },
+    )
 }

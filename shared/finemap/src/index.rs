@@ -1,4 +1,4 @@
-//! The ways in which a variant is numbered. Each indexes its own tables alone.
+//! How the genome's variants are numbered.
 
 use std::ops::{Index, IndexMut, Range};
 
@@ -7,18 +7,6 @@ use serde::{Deserialize, Serialize};
 /// A place among the variants tested, in the genome's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct VariantIndex(pub usize);
-
-/// A place among a model's leads, and so a signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct LeadIndex(pub usize);
-
-/// A place among the candidates of one search.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PoolIndex(pub usize);
-
-/// A place among the proxies of all leads.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ProxyIndex(pub usize);
 
 impl VariantIndex {
     pub fn each(run: Range<usize>) -> impl DoubleEndedIterator<Item = Self> + Clone {

@@ -1,57 +1,63 @@
 //! Leads whose effect is too large for the linearised model to judge them or their proxies.
+//!
+//! Near separation a lead's Wald statistic collapses, and a score cannot tell a variant that decides the
+//! trait from a proxy that misses a few people. Such a lead is compared with its proxies by likelihood.
 
 use fineloci_stats::Policy;
 
-use crate::{Evidence, LeadIndex, Refit, VariantIndex};
+use crate::{Evidence, conditional::Conditional};
 
-pub struct LargeEffect<'a, E> {
-    pub lead: LeadIndex,
-    pub variant: VariantIndex,
-    /// By how much its chi-square in the refit exceeds its Wald chi-square.
-    pub shortfall: f64,
-    refit: Refit<'a, E>,
+pub struct LargeEffect {
+    pub lead: usize,
+    /// The lead and its proxies, each with its chi-square in the lead's place.
+    pub rivals: Vec<(usize, f64)>,
 }
 
-pub fn find<E: Evidence>(
-    evidence: &E,
-    policy: Policy,
-) -> Result<Vec<LargeEffect<'_, E::Error>>, E::Error> {
-    let (leads, mut found) = (evidence.leads(), Vec::new());
-    for (lead, variant) in leads.iter().filter(|_| policy.refits_large_effects) {
-        let (effect, wald) = (leads.effects[lead.0].abs(), leads.wald(lead));
-        let is_penetrant = effect > Policy::PENETRANT_EFFECT;
-        if (is_penetrant || effect > Policy::LARGE_EFFECT && wald < Policy::SAFE_WALD)
-            && let Some(refit) = evidence.without(lead)?
-            && (is_penetrant || refit.chi_square > wald)
-        {
-            let shortfall = (refit.chi_square - wald).max(0.0);
-            found.push(LargeEffect { lead, variant, shortfall, refit });
-        }
-    }
-    Ok(found)
-}
-
-impl<E> LargeEffect<'_, E> {
-    /// Each variant's chi-square in the lead's place: the lead's own, and twice the log likelihood ratio
-    /// between the two. A p-value is no measure of which fits better.
-    pub fn chi_squares(&self, variants: &[VariantIndex]) -> Result<Vec<f64>, E> {
-        let ratios = (self.refit.likelihood_ratios)(&[&[self.variant], variants].concat())?;
-        Ok(ratios[1..].iter().map(|it| (self.refit.chi_square + it - ratios[0]).max(0.0)).collect())
-    }
-
-    /// The best of these variants, if it outscores the lead in its place, and by what chi-square.
-    pub fn better_lead(
-        &self,
-        variants: &[VariantIndex],
-        bonus: impl Fn(VariantIndex) -> f64,
-    ) -> Result<Option<(VariantIndex, f64)>, E> {
-        let (mut best, own) = (None, self.refit.chi_square + bonus(self.variant));
-        for (&variant, chi_square) in variants.iter().zip(self.chi_squares(variants)?) {
-            let gain = chi_square + bonus(variant) - own;
-            if gain > best.map_or(0.0, |(_, gain)| gain) + Policy::MIN_SWAP_GAIN {
-                best = Some((variant, gain));
+impl LargeEffect {
+    /// `fitted` are the effects in the genome's fit.
+    pub fn find(
+        evidence: &impl Evidence,
+        leads: &Conditional,
+        fitted: &[(usize, f64)],
+    ) -> Vec<Self> {
+        let (mut without, all) = (Conditional::new(&[], &[]), leads.variants());
+        let judge = |(member, &lead): (usize, &usize)| {
+            let effect = fitted.iter().find(|it| it.0 == lead)?.1;
+            let information = leads.information(member);
+            let (wald, is_penetrant) =
+                (effect * effect * information, effect.abs() > Policy::PENETRANT_EFFECT);
+            if !is_penetrant && (effect.abs() < Policy::LARGE_EFFECT || wald > Policy::SAFE_WALD) {
+                return None;
             }
-        }
-        Ok(best)
+            leads.without(member, &mut without);
+            let ld = evidence.ld(lead);
+            let is_rival = |&it: &usize| {
+                it == lead
+                    || (ld[it] >= Policy::PROXY_R2
+                        && without.variances[it] > 0.0
+                        && !all.contains(&it))
+            };
+            let rivals: Vec<_> = (0..ld.len()).filter(is_rival).collect();
+            let ratios = evidence.likelihood_ratios((lead, effect, information), &rivals)?;
+            let large = Self { lead, rivals: rivals.into_iter().zip(ratios).collect() };
+            let own = large.chi_square();
+            (own > Policy::SIGNIFICANT_CHI_SQUARE.min(2.0 * wald) && (is_penetrant || own > wald))
+                .then_some(large)
+        };
+        all.iter().enumerate().filter_map(judge).collect()
+    }
+
+    /// The lead's own.
+    pub fn chi_square(&self) -> f64 {
+        self.rivals.iter().find(|it| it.0 == self.lead).map_or(0.0, |it| it.1)
+    }
+
+    /// The variant that fits best, which is the lead unless another does clearly better.
+    pub fn best(&self, log_weights: &[f64]) -> usize {
+        let merit = |(variant, chi_square): (usize, f64)| chi_square + 2.0 * log_weights[variant];
+        let better = |best: (usize, f64), &rival: &(usize, f64)| {
+            if merit(rival) > merit(best) + Policy::MIN_SWAP_GAIN { rival } else { best }
+        };
+        self.rivals.iter().fold((self.lead, self.chi_square()), better).0
     }
 }

@@ -1,36 +1,30 @@
 //! Fine-mapping from scores and their covariance. It opens no file and runs no task.
 //!
-//! All that it knows of the data comes through [`Evidence`]. [`choose_from_pool`] finds the best model
-//! near the current leads, and [`signals`] gives each lead its credible set and PIPs.
+//! The genome is cut into [`loci`]. All that is known of one comes through [`Evidence`]. A [`Locus`]
+//! then finds its best model by [`Locus::search`], and its PIPs and credible sets by [`Locus::posterior`].
 
 pub mod annotations;
 mod conditional;
-mod credible;
 mod evidence;
 mod index;
 mod large_effects;
-mod leads;
-mod loci;
-pub mod locus;
+pub mod loci;
+mod locus;
 mod odds;
-mod penalties;
-pub mod pool;
-mod rules;
+mod posterior;
+mod prior;
 mod scan;
-pub mod search;
-mod select;
-mod signals;
+mod search;
 #[cfg(test)]
 mod tests;
 
 pub use self::{
-    conditional::ConditionalAnalysis,
-    evidence::{Evidence, MaskedPair, Refit},
-    index::{LeadIndex, VariantIndex},
-    leads::{Leads, Statistic},
+    evidence::{Evidence, Leads},
+    index::VariantIndex,
+    locus::{Locus, Start},
     odds::PriorOdds,
-    rules::{choose_from_candidates, choose_from_pool, loosely_correlated},
-    scan::{Criteria, Scan},
-    select::Choice,
-    signals::{Member, Signal, signals},
+    posterior::{Member, Posterior, Sampling, Signal},
+    prior::{CausalPrior, LoneVariants, Tally},
+    scan::{Scan, Statistic},
+    search::{Choice, Scoring},
 };

@@ -40,9 +40,9 @@ impl PriorOdds {
         if self.0.is_empty() { 0.0 } else { self.0[variant] }
     }
 
-    /// The chi-square that a variant's odds are worth.
-    pub fn bonus(&self, variant: VariantIndex, effect: Zellner) -> f64 {
-        self.log(variant) / effect.slope()
+    /// `log w` of some variants.
+    pub fn logs(&self, variants: &[VariantIndex]) -> Vec<f64> {
+        variants.iter().map(|&variant| self.log(variant)).collect()
     }
 
     /// The z that would give each variant the same posterior at even odds.
@@ -52,7 +52,7 @@ impl PriorOdds {
         }
         // Unlike `max`, `clamp` keeps an untested variant's NaN.
         let weighed = |(variant, z): (usize, &f64)| {
-            (z * z + self.bonus(VariantIndex(variant), effect)).clamp(0.0, f64::INFINITY).sqrt()
+            (z * z + self.0[variant] / effect.slope()).clamp(0.0, f64::INFINITY).sqrt()
         };
         z.iter().enumerate().map(weighed).collect()
     }

@@ -4,8 +4,6 @@
 //! sum of such lookups: `x = constant + sum(factor_p * table_p[code])`, over one to three planes p.
 //! Dosages have planes of 16-bit entries in place of the lookups.
 
-use std::ops::Range;
-
 use fineloci_simd::{Isa, largest, vectorised};
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
@@ -207,7 +205,7 @@ impl Block {
     }
 
     /// The variants themselves as columns, not centred, with rounded imputation.
-    pub fn as_columns(&self, variants: Range<usize>) -> Columns {
+    pub fn as_columns(&self, variants: impl Iterator<Item = usize>) -> Columns {
         let mut columns = Columns::new(self.samples());
         for variant in variants {
             match &self.values {

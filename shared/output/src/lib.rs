@@ -21,7 +21,14 @@ use self::{error::failed_at, summary::Summary};
 /// The files that a request writes for each trait.
 pub fn files(request: &Request) -> Vec<&'static str> {
     let tables: &[_] = match request.analysis {
-        Analysis::Run => &["signals.tsv", "credible_sets.tsv", "scan.tsv.gz", "weights.tsv"],
+        Analysis::Run => &[
+            "signals.tsv",
+            "credible_sets.tsv",
+            "loci.tsv",
+            "pips.tsv.gz",
+            "scan.tsv.gz",
+            "weights.tsv",
+        ],
         Analysis::Scan => &["scan.tsv.gz"],
         Analysis::Effects => &["weights.tsv"],
         Analysis::Cv { .. } => &["cv.tsv"],
@@ -37,7 +44,10 @@ pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), 
     match &outcome.findings {
         Findings::Association(scan, fine_map) => {
             if let Some(fine_map) = fine_map {
-                tables::write_signals(&scan.genome, &fine_map.signals, folder)?;
+                let loci = fine_map.locus_of_each();
+                tables::write_signals(&scan.genome, &fine_map.signals, &loci, folder)?;
+                tables::write_loci(scan, fine_map, folder)?;
+                tables::write_pips(scan, fine_map, &loci, folder)?;
             }
             tables::write_scan(scan, folder)?;
             metadata::write(request, &outcome.people, &scan.model.null_model, folder)?;

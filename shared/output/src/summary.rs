@@ -6,6 +6,7 @@ use fineloci_analysis::{
     Association, Checks, CovariateFit, Details, EffectSizes, Estimator, Findings, FineMap,
     FittedModel, Outcome, People, Request, ScanModel, Timings, Validation, VariantCounts,
 };
+use fineloci_finemap::CausalPrior;
 use fineloci_stats::{empirical_bayes::Mixture, enrichment::Estimate};
 use libm::exp;
 use serde::Serialize;
@@ -80,6 +81,9 @@ struct Signals<'a> {
     final_model: &'a FittedModel,
     variants_filled: usize,
     signals: usize,
+    loci: usize,
+    expected_causal: f64,
+    prior: CausalPrior,
     renamed_weights: usize,
 }
 
@@ -145,7 +149,7 @@ fn association<'a>(scan: &'a Association, found: Option<&'a FineMap>) -> Section
     };
     let rounds = |found: &FineMap| {
         let iterations = found.iterations.iter();
-        iterations.map(|it| round(it.mixture, it.choice.searched.len(), &it.choice.model)).collect()
+        iterations.map(|it| round(it.mixture, it.searched, &it.model)).collect()
     };
     Section::Association {
         model,
@@ -153,10 +157,13 @@ fn association<'a>(scan: &'a Association, found: Option<&'a FineMap>) -> Section
         converged: scan.converged()
             && found.is_none_or(|it| it.settled && it.final_model.converged),
         firth: found.map_or(&model.null_model, |it| &it.final_model).firth,
-        signals: found.map(|FineMap { signals, final_model, .. }| Signals {
+        signals: found.map(|FineMap { signals, loci, pips, prior, final_model, .. }| Signals {
             final_model,
             variants_filled: genome.imputing_proxies().len(),
             signals: signals.len(),
+            loci: loci.len(),
+            expected_causal: pips.iter().sum(),
+            prior: *prior,
             renamed_weights: signals.iter().filter(|it| genome.is_renamed(it.lead.variant)).count(),
         }),
     }

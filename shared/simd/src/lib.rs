@@ -153,3 +153,15 @@ pub fn largest(values: &[f64]) -> f64 {
         },
     )
 }
+
+/// `exp`, to eight digits within 40 of 0 and constant beyond, in arithmetic that vectorises.
+#[inline(always)]
+pub fn exp(value: f64) -> f64 {
+    let small = value.clamp(-40.0, 40.0) / 1024.0;
+    let series = [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+    let mut power = series.into_iter().fold(1.0 / 120.0, |inner, factor| factor + small * inner);
+    for _ in 0..10 {
+        power *= power;
+    }
+    power
+}

@@ -1,16 +1,16 @@
 //! One variant's effect beside a fitted model, where a single scoring step would be rough.
 //!
 //! With the design projected out of x, and everything else held at its estimate, Firth's penalised
-//! likelihood gives the a and t of `link(E y) = eta + a + t x`. The random effects have taken `s² u` of
-//! the effect already, where u is the score, v its variance in the mixed model, and `s² = 1 / v - 1 / x'W x`:
+//! likelihood gives the a and t of `link(E y) = eta + a + t x`. The mixed model's score s and variance v
+//! hold the part that the random effects have taken, which the plain score `u = x'(y - mu)` lacks:
 //!
 //! ```text
-//! beta = t + s² u        var(beta) = var(t) + s²        chi² = 2 (l(a, t) - l(0, 0)) + s² u²
+//! beta = t + s / v - u / x'W x        var(beta) = var(t) + 1 / v - 1 / x'W x
 //! ```
 //!
-//! For a small effect these are `u / v`, `1 / v` and `u² / v`.
+//! For a small effect these are `s / v` and `1 / v`.
 
-use fineloci_simd::{LANES, dot, largest, vectorised};
+use fineloci_simd::{LANES, dot, exp, largest, vectorised};
 use serde::{Deserialize, Serialize};
 
 use crate::{Policy, ScoreModel};
@@ -25,8 +25,6 @@ const TOLERANCE: f64 = 0.01;
 pub struct Refitted {
     pub beta: f64,
     pub standard_error: f64,
-    /// The likelihood ratio's, if it was asked for.
-    pub chi_square: Option<f64>,
 }
 
 /// Tells from a variant's frequency and score alone whether its step is rough.
@@ -74,22 +72,65 @@ struct Sums {
     third: [f64; 4],
 }
 
-/// `exp`, to eight digits within 40 of 0, in arithmetic that vectorises.
+/// A mean, once its link has risen by this much.
 #[inline(always)]
-fn exp(value: f64) -> f64 {
-    let small = value.clamp(-40.0, 40.0) / 1024.0;
-    let series = [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let mut power = series.into_iter().fold(1.0 / 120.0, |inner, factor| factor + small * inner);
-    for _ in 0..10 {
-        power *= power;
-    }
-    power
+fn tilted(mean: f64, rise: f64, saturation: f64) -> f64 {
+    let raised = mean * exp(rise);
+    raised / (1.0 + saturation * (raised - mean))
 }
 
 impl ScoreModel {
-    /// The effect of x, a binary or count trait's variant whose score has this variance in the mixed model.
-    pub fn refit(&self, x: &mut [f64], variance: f64, with_likelihood: bool) -> Refitted {
+    /// The effect of x, a binary or count trait's variant that has this score and variance in the mixed model.
+    pub fn refit(&self, x: &mut [f64], score: f64, variance: f64) -> Refitted {
         let absorbed = (1.0 / variance - 1.0 / self.project(x)).max(0.0);
+        let (plain, ([_, slope], spread)) = (dot(x, &self.deviations), self.maximise(x));
+        Refitted {
+            beta: slope + absorbed * plain + (score - plain) / variance,
+            standard_error: (spread + absorbed).sqrt(),
+        }
+    }
+
+    /// Twice the log likelihood ratio of each rival, in the place of a lead that has this effect in the
+    /// model and this variance of its score. `None` for a quantitative trait.
+    ///
+    /// The random effects stay at their estimates, which overstates the evidence where they could have
+    /// taken the lead's part. So all ratios shrink by as much as that widens the lead's error.
+    pub fn likelihood_ratios(
+        &self,
+        mut lead: Vec<f64>,
+        (effect, variance): (f64, f64),
+        rivals: impl Iterator<Item = Vec<f64>>,
+    ) -> Option<Vec<f64>> {
+        let without = (!self.family.is_linear()).then(|| self.without(&lead, effect))?;
+        let ratio = |mut x: Vec<f64>| {
+            without.project(&mut x);
+            let (at, deviations) = (without.maximise(&x).0, &without.deviations);
+            let gain = at[0] * deviations.iter().sum::<f64>() + at[1] * dot(&x, deviations);
+            (2.0 * (gain - without.cumulant_function(&x, at))).max(0.0)
+        };
+        let own = ratio(lead.clone());
+        let absorbed = (1.0 / variance - 1.0 / self.project(&mut lead)).max(0.0);
+        Some(rivals.map(|x| ratio(x) / (1.0 + absorbed * own / (effect * effect))).collect())
+    }
+
+    /// With this effect of x taken out, and an intercept alone fitted again.
+    fn without(&self, x: &[f64], effect: f64) -> Self {
+        let (mut intercept, total) = (0.0, self.deviations.iter().sum::<f64>());
+        for _ in 0..MAX_STEPS {
+            let Sums { rise, weight, .. } = self.sums(x, [intercept, -effect]);
+            let step = (total - rise[0]) / weight[0];
+            intercept += step.clamp(-1.0, 1.0);
+            if step * step * weight[0] < TOLERANCE * TOLERANCE {
+                break;
+            }
+        }
+        let saturation = self.family.saturation();
+        let mean = |(x, &mean): (&f64, &f64)| tilted(mean, intercept - effect * x, saturation);
+        self.with_means(x.iter().zip(&self.means).map(mean).collect())
+    }
+
+    /// Firth's a and t, and the variance of t.
+    fn maximise(&self, x: &[f64]) -> ([f64; 2], f64) {
         let scores = [self.deviations.iter().sum(), dot(x, &self.deviations)];
         let (reach, mut at, mut spread) = (largest(x), [0.0; 2], f64::NAN);
         let (mut most, mut last) = (MAX_MOVE, 0.0);
@@ -116,15 +157,7 @@ impl ScoreModel {
                 break;
             }
         }
-        let chi_square = || {
-            let gain = at[0] * scores[0] + at[1] * scores[1] - self.cumulant_function(x, at);
-            2.0 * gain + absorbed * scores[1] * scores[1]
-        };
-        Refitted {
-            beta: at[1] + absorbed * scores[1],
-            standard_error: (spread + absorbed).sqrt(),
-            chi_square: with_likelihood.then(chi_square),
-        }
+        (at, spread)
     }
 
     fn cumulant_function(&self, x: &[f64], [a, t]: [f64; 2]) -> f64 {
@@ -148,8 +181,7 @@ impl ScoreModel {
                         x.get(chunk).zip(means.get(chunk)).unwrap_or((&last.0, &last.1));
                     for lane in 0..LANES {
                         let (x, mean) = (x[lane], means[lane]);
-                        let raised = mean * exp(a + t * x);
-                        let tilted = raised / (1.0 + saturation * (raised - mean));
+                        let tilted = tilted(mean, a + t * x, saturation);
                         let (rise, weight) = (tilted - mean, tilted * (1.0 - saturation * tilted));
                         let (third, square) = (weight * (1.0 - 2.0 * saturation * tilted), x * x);
                         sums[0][lane] += rise;
@@ -194,7 +226,7 @@ mod tests {
             ScoreModel::new(Family::Binary, &means, &deviations, 1.0, design.view()).unwrap();
         let score = dot(&x, &model.deviations);
         let information = model.project(&mut x);
-        (model.refit(&mut x, 1.0 / (1.0 / information + absorbed), true), score)
+        (model.refit(&mut x, score, 1.0 / (1.0 / information + absorbed)), score)
     }
 
     proptest! {
@@ -218,13 +250,18 @@ mod tests {
         let variance = 1.0 / (1.0 / 1250.0 + 4e-4);
         assert!((refitted.beta / (score / variance) - 1.0).abs() < 1e-3);
         assert!((refitted.standard_error * variance.sqrt() - 1.0).abs() < 1e-3);
-        assert!((refitted.chi_square.unwrap() / (score * score / variance) - 1.0).abs() < 1e-3);
     }
 
     #[test]
     fn a_perfect_fit_explains_the_whole_deviance() {
         let deviance = -2.0 * (100.0 * log(0.1) + 900.0 * log(0.9));
-        let chi_square = refit([(100, 0), (0, 900)], 0.0).0.chi_square.unwrap();
+        // A fit in which carrying adds 10 to the log odds.
+        let y = Array1::from_shape_fn(1000, |person| f64::from(person < 100));
+        let (x, means) = ((&y - 0.1).to_vec(), y.mapv(|it| crate::logistic(10.0 * it - 5.0)));
+        let design = Array2::ones((1, 1000));
+        let model = ScoreModel::new(Family::Binary, &means, &(&y - &means), 1.0, design.view());
+        let rivals = [x.clone()].into_iter();
+        let chi_square = model.unwrap().likelihood_ratios(x, (10.0, 1e9), rivals).unwrap()[0];
         // Firth's fit stops half a person short of perfect in each group.
         assert!((chi_square - (deviance - 2.0)).abs() < 0.1, "{chi_square}");
     }

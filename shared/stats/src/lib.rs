@@ -4,7 +4,6 @@
 //! functions come from libm, whose bits do not depend on the processor.
 
 pub mod accuracy;
-pub mod calibration;
 pub mod effects;
 pub mod empirical_bayes;
 pub mod enrichment;

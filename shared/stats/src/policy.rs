@@ -18,12 +18,15 @@ pub struct Policy {
     pub min_g: f64,
     /// Whether the prior on a model's size is the screen's pi0, which counts each proxy as a signal.
     pub takes_size_from_screen: bool,
-    /// Whether earlier candidates are searched again, under the baseline's own fit and the safeguards.
-    pub keeps_pool: bool,
+    /// Whether each locus is searched on its own, under the baseline's fit. If not, one screen's candidates are
+    /// searched together, under a fit that holds them.
+    pub searches_loci: bool,
     /// Whether a lead of large effect is judged by its likelihood, since its Wald statistic collapses.
     pub refits_large_effects: bool,
-    /// Whether signals in LD are sampled together. Holding the other leads fixed is too sure of itself.
-    pub samples_loci: bool,
+    /// Whether the first screen leaves each variant's locus out of the kinship, which would absorb its signal.
+    pub leaves_locus_out: bool,
+    /// Whether the signals are found in the posterior. The best model misses one that many proxies share.
+    pub samples_signals: bool,
 }
 
 impl Policy {
@@ -35,9 +38,10 @@ impl Policy {
         later_saddlepoint_z: 3.0,
         min_g: 10.0,
         takes_size_from_screen: false,
-        keeps_pool: true,
+        searches_loci: true,
         refits_large_effects: true,
-        samples_loci: true,
+        leaves_locus_out: true,
+        samples_signals: true,
     };
 
     /// GINA-X as its paper has it.
@@ -49,9 +53,10 @@ impl Policy {
         later_saddlepoint_z: f64::INFINITY,
         min_g: 1.0,
         takes_size_from_screen: true,
-        keeps_pool: false,
+        searches_loci: false,
         refits_large_effects: false,
-        samples_loci: false,
+        leaves_locus_out: false,
+        samples_signals: false,
     };
 }
 
@@ -61,30 +66,28 @@ impl Policy {
     pub const MIN_PI0: f64 = 0.75;
     /// Most traits settle in three. Annotations are learned by half of these, settled or not.
     pub const MAX_ITERATIONS: usize = 20;
-    /// Each lead costs a solve in every iteration, and the search's matrix grows with their square.
-    pub const MAX_SIGNALS: usize = 500;
-    /// The odds of entering the model at which a variant, or a pair, joins the pool.
-    pub const POOL_ODDS: f64 = 0.01;
-    /// A search's matrix takes this many variants beside the leads,
-    pub const POOL_SIZE: usize = 640;
-    /// or this many for each lead if that is more.
+    /// More than any trait is known to have.
+    pub const MAX_SIGNALS: usize = 20_000;
+    /// The odds of entering the model at which a variant, or a pair, gets a locus. A hundred proxies
+    /// with these odds make a signal together.
+    pub const LOCUS_ODDS: f64 = 0.01;
+    /// The odds at which a locus that has settled is searched again.
+    pub const REOPENING_ODDS: f64 = 0.5;
+    /// What a change must gain rises by this in each iteration, so that near-ties cannot go on swapping.
+    pub const GAIN_PER_ITERATION: f64 = 0.2;
+    /// The iterations end when fewer loci change than one for so many leads. The sampler finds the rest.
+    pub const LEADS_PER_CHANGE: usize = 30;
+    /// A locus's pool takes this many variants beside the leads,
+    pub const LOCUS_POOL: usize = 12;
+    /// or the published rule's one pool this many,
+    pub const GENOME_POOL: usize = 640;
+    /// and this many more for each lead.
     pub const POOL_PER_LEAD: usize = 4;
-    /// Variants this close in the genome's order compete for room, so that no locus fills the pool.
-    pub const POOL_NEIGHBOURHOOD: usize = 512;
-    /// A candidate whose best move loses this chi-square is not worth a row of that matrix.
-    pub const HOPELESS_LOSS: f64 = 60.0;
-    /// An entry is a near-tie within this share of the chi-square that it needs,
-    pub const NEAR_TIE: f64 = 0.01;
-    /// and this many standard deviations of its variance's error.
-    pub const NEAR_TIE_ERRORS: f64 = 4.0;
-    /// Each near-tie costs an exact solve.
-    pub const MAX_NEAR_TIES: usize = 24;
-    /// A variant is collinear with a model that leaves less than this share of its exact variance,
-    pub const COLLINEAR_IF_EXACT: f64 = 1e-6;
-    /// or of its approximate one. Below these, what is left is the solver's error.
-    pub const COLLINEAR: f64 = 1e-4;
-    /// Approximate correlations are shrunk by this, so that two near copies cannot seem to differ.
-    pub const LD_SHRINKAGE: f64 = 0.998;
+    /// A candidate whose best move loses this much of the score is not worth a row of G.
+    pub const HOPELESS_LOSS: f64 = 12.0;
+    /// A variant is collinear with leads that leave less than this share of its variance. What is left
+    /// rests on a few people, and on the rounding of G.
+    pub const COLLINEAR: f64 = 2e-3;
     /// The r² below which the published rule fits two candidates together. More would be near singular.
     pub const LOOSE_R2: f64 = 0.1;
     /// A masked pair has one variant beyond this z. Starting from the rest would cost twenty times as much.
@@ -95,25 +98,66 @@ impl Policy {
     pub const IMPUTED_Z: f64 = 4.0;
 }
 
-/// Credible sets.
+/// Loci.
 impl Policy {
     /// The r² to a lead from which a variant is its proxy. A weaker one keeps too little of its chi-square.
     pub const PROXY_R2: f64 = 0.1;
+    /// The r² from which a variant may take most of a lead's posterior, so that no cut may part them.
+    pub const CLOSE_R2: f64 = 0.5;
+    /// The r² from which two leads could be one signal, or each hide the other, so that they share a locus.
+    pub const LINKED_R2: f64 = 0.25;
     /// The r² from which a variant is a lead's copy, but for rounding.
-    pub const COPY_R2: f64 = 1.0 - 1e-5;
+    pub const COPY_R2: f64 = 1.0 - 1e-4;
     /// Variants on each side of a lead that belong to its locus whatever their r². A lead may tag the
     /// difference between two causal variants, and be a proxy of neither.
     pub const LOCUS_NEIGHBOURS: usize = 20;
-    /// The most variants of a locus that are sampled. A move of two slots costs their square.
-    pub const MAX_LOCUS_VARIANTS: usize = 600;
-    /// The most signals that are sampled together. Each is a step of every sweep, beside all the others.
-    pub const MAX_LOCUS_SIGNALS: usize = 12;
-    /// The causal variants that a locus may have beyond its signals.
-    pub const MAX_FURTHER_CAUSAL: usize = 3;
-    /// The prior odds of each, which are far higher beside a signal than elsewhere,
-    pub const FURTHER_ODDS: f64 = 0.03;
-    /// unless a large locus would then expect more than this many.
-    pub const MAX_EXPECTED_FURTHER: f64 = 2.0;
+    /// The search for a lead's proxies ends after a gap of so many variants and so many bases,
+    pub const PROXY_GAP: (usize, u32) = (64, 150_000);
+    /// or at so many of both from the lead's shard.
+    pub const PROXY_REACH: (usize, u32) = (256, 2_000_000);
+    /// A single region is one locus up to so many variants.
+    pub const MAX_REGION_VARIANTS: usize = 50_000;
+    /// The z of p = 5e-8. A variant beyond it has a line in the table of loci, signal or not.
+    pub const GENOME_WIDE_Z: f64 = 5.451_310_437_845_479;
+    /// A locus with more anchors is cut if it can be, since its work grows with their square.
+    pub const MAX_LOCUS_ANCHORS: usize = 12;
+    /// The kinship variants on each side that count as a locus's own: so many, and so many bases.
+    pub const KINSHIP_MARGIN: (usize, u32) = (32, 500_000);
+    /// The share of a variance that those may absorb unnoticed.
+    pub const NEGLIGIBLE_ABSORPTION: f64 = 0.005;
+    /// Below this chi-square beside the leads, a variant that is no proxy has too small a PIP to move others'.
+    pub const IN_PLAY_CHI_SQUARE: f64 = 4.0;
+}
+
+/// The posterior.
+impl Policy {
+    /// The variances that an effect may have, over its sampling variance. The kinship holds smaller ones.
+    pub const SLABS: [f64; 7] = [8.0, 32.0, 128.0, 512.0, 2048.0, 8192.0, 32768.0];
+    /// Their shares before any is learned, which count for as much as so many effects.
+    pub const SLAB_SHARES: [f64; 7] = [0.2, 0.35, 0.25, 0.1, 0.05, 0.03, 0.02];
+    pub const PRIOR_EFFECTS: f64 = 4.0;
+    /// A locus with a signal expects one further causal variant, as firmly as if so many loci had shown it.
+    pub const PRIOR_LOCI: f64 = 3.0;
+    /// The steps of EM after each iteration. More would outrun the draws that they reweight.
+    pub const PRIOR_STEPS: usize = 12;
+    /// Two variants with a higher r² are not both causal. The data could not say, and one's PIP would count twice.
+    pub const MAX_CAUSAL_R2: f64 = 0.99;
+    /// The slots beyond a locus's leads, at least, and the most that its prior adds to those.
+    pub const MIN_SPARE_SLOTS: usize = 3;
+    pub const MAX_SPARE_SLOTS: usize = 40;
+    /// The sweeps that are thrown away. The sampler starts from the best model, so few are needed.
+    pub const WARM_UP: usize = 5;
+    /// The sweeps of each locus that the prior is learned from.
+    pub const TALLIED_SWEEPS: usize = 30;
+    /// A locus's sweeps, times its slots and its variants in play, within the two bounds below.
+    pub const SAMPLER_WORK: usize = 1_000_000;
+    pub const MIN_SWEEPS: usize = 240;
+    pub const MAX_SWEEPS: usize = 1500;
+    /// A drawn variant counts towards a signal from this chi-square. Where causal variants are dense, any
+    /// stretch holds one by chance.
+    pub const MIN_SIGNAL_CHI_SQUARE: f64 = 10.0;
+    /// A less probable signal is left to the tables of loci and of PIPs.
+    pub const MIN_SIGNAL_PROBABILITY: f64 = 0.7;
     /// Loci are dealt into so many folds, each of which costs a fit of the annotations.
     pub const ANNOTATION_FOLDS: usize = 10;
 }
@@ -124,10 +168,6 @@ impl Policy {
     pub const AUDITED_VARIANTS: usize = 48;
     /// The spread of log variances that passes. It leaves z within about a third of this at the median.
     pub const AUDIT_SPREAD: f64 = 0.01;
-    /// Below this spread, local LD is not worth a pass over the genotypes,
-    pub const AUDIT_SPREAD_WITHOUT_LD: f64 = 0.005;
-    /// nor is it if it leaves more than this share of a spread that passes.
-    pub const MAX_LEFT_BY_LD: f64 = 0.7;
     /// A higher rank that leaves this share of the spread shows that no rank in reach helps.
     pub const MAX_LEFT_BY_RANK: f64 = 0.8;
 }
@@ -141,8 +181,6 @@ impl Policy {
     /// From this effect on, one allele takes a person from one end of the risk scale to the other, and
     /// the linearised model misjudges each person in whom a proxy differs, however common the variant.
     pub const PENETRANT_EFFECT: f64 = 4.0;
-    /// A variant with less than this share of such a lead's chi-square is no rival to it.
-    pub const MIN_RIVAL_SHARE: f64 = 0.1;
     /// The chi-square that a rival must gain to take its place. Copies differ by less, through rounding.
     pub const MIN_SWAP_GAIN: f64 = 0.1;
     /// The error, in standard errors, that one scoring step may have in the scan's `beta`. It adds a

@@ -29,7 +29,7 @@ impl Zellner {
 }
 
 /// The prior of a model, by its number of variants.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum SizePrior {
     /// `Beta(k + 1, p - k + 1)`, for p variants: every size is as likely as any other.
     BetaBinomial { variants: usize },

@@ -4,7 +4,7 @@ use std::sync::{Arc, atomic::AtomicU64};
 
 use crate::{
     Answer, Broadcast, DataRoot, Question, Task, TaskError,
-    compute::{self, effects, inputs::Inputs, kinship, ld, screen},
+    compute::{self, effects, inputs::Inputs, kinship, ld, locus, screen},
 };
 
 /// Runs tasks, each on the calling thread, and keeps genotypes between them.
@@ -27,13 +27,13 @@ impl Runner {
             Task::KinshipStrip(task) => answer(kinship::strip, task, inputs),
             Task::KinshipProduct(task) => answer(kinship::product, task, inputs),
             Task::Project(task) => answer(compute::project, task, inputs),
-            Task::WeightedGram(task) => answer(ld::weighted_gram, task, inputs),
+            Task::ScreenStretches(task) => answer(screen::stretches, task, inputs),
             Task::Screen(task) => answer(screen::statistics, task, inputs),
             Task::Saddlepoint(task) => answer(screen::saddlepoint, task, inputs),
             Task::FirthFit(task) => answer(screen::refit, task, inputs),
-            Task::MaskedPairs(task) => answer(screen::masked_pairs, task, inputs),
-            Task::FindProxies(task) => answer(ld::find_proxies, task, inputs),
-            Task::KinshipLd(task) => answer(ld::to_kinship, task, inputs),
+            Task::MaskedPairs(task) => answer(ld::masked_pairs, task, inputs),
+            Task::PairsInLd(task) => answer(ld::pairs, task, inputs),
+            Task::FindAnchors(task) => answer(ld::anchors, task, inputs),
             Task::ImputingProxies(task) => {
                 answer(|task, inputs| inputs.file()?.proxies(task), task, inputs)
             }
@@ -42,8 +42,8 @@ impl Runner {
             Task::TileGram(task) => answer(effects::tile_gram, task, inputs),
             Task::SampleEffects(task) => answer(effects::sample, task, inputs),
             Task::Descend(task) => answer(effects::descend, task, inputs),
-            Task::Island(task) => answer(compute::island, task, inputs),
-            Task::SampleLocus(task) => answer(|task, _| Ok(task.0.posterior()), task, inputs),
+            Task::SearchLocus(task) => answer(locus::search, task, inputs),
+            Task::SampleLocus(task) => answer(locus::sample, task, inputs),
         };
         inputs.unless_changed(answer)
     }

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use fineloci_finemap::{
-    Statistic,
-    locus::{Locus, LocusPosterior},
-};
+use fineloci_finemap::{Choice, Posterior, Statistic, Tally, loci::Anchor};
 use fineloci_genotypes::{Counts, ImputingProxy};
-use fineloci_stats::{calibration::LocalLd, effects::sampler::Chain, firth::Refitted};
+use fineloci_stats::{effects::sampler::Chain, firth::Refitted};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Combine, Correlate, Descend, Descended, FileRow, SampleEffects, TileGram};
+use crate::{
+    Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd,
+    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram,
+};
 
 /// Counts each variant's calls, or says how the file is damaged. Reads a `Source`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,13 +45,6 @@ pub struct Project {
     pub rows: Vec<FileRow>,
 }
 
-/// `X'WX` of all rows against the first few. Reads a `Source` and `Weights`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WeightedGram {
-    pub rows: Vec<FileRow>,
-    pub leading: usize,
-}
-
 /// Each variant's score and variance. Reads a `Source` and a `PackedProjector`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Screen {
@@ -74,51 +67,8 @@ pub struct ScoreTest {
 /// Firth's fit of each variant. Reads a `Source` and a `ScoreModel`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FirthFit {
-    /// Each row, with the variance of its score in the mixed model.
-    pub variances: Vec<(FileRow, f64)>,
-    pub with_likelihood: bool,
-}
-
-/// Neighbours whose joint chi-square exceeds `needed`, though neither's own does.
-/// Reads a `Source`, a `PackedProjector` and its D as `Weights`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MaskedPairs {
-    pub rows: Vec<FileRow>,
-    pub z: Vec<f32>,
-    /// The places in `rows` that a pair may start from; the rest are their neighbours.
-    pub own: Range<usize>,
-    pub needed: f64,
-}
-
-impl MaskedPairs {
-    /// Neighbours on each side.
-    pub const REACH: usize = 50;
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Pair {
-    /// Places in the task's rows.
-    pub places: [usize; 2],
-    pub effects: [f64; 2],
-    pub chi_square: f64,
-}
-
-/// The places of variants whose squared projection on some vector, over their own sum of squares,
-/// reaches that vector's bound. Reads a `Source` and `Vectors`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FindProxies {
-    pub rows: Vec<FileRow>,
-    pub bounds: Vec<f64>,
-}
-
-/// Each variant's LD to its window of kinship variants, with orthonormal `Vectors` projected out.
-/// Reads a `Source`, `Blocks` and those.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KinshipLd {
-    pub rows: Vec<FileRow>,
-    pub kinship_rows: Vec<FileRow>,
-    /// Runs of `rows` that follow one another, each with its run of `kinship_rows`.
-    pub windows: Vec<(Range<usize>, Range<usize>)>,
+    /// Each row, with its statistic in the mixed model.
+    pub statistics: Vec<(FileRow, Statistic)>,
 }
 
 /// The rows that can give others their missing calls. Reads a `Source`.
@@ -133,16 +83,6 @@ impl ImputingProxies {
     /// Neighbours on each side.
     pub const REACH: usize = 32;
 }
-
-/// One island of the genetic algorithm. Reads `Islands`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Island {
-    pub seed: u64,
-}
-
-/// Samples the configurations of one locus. Reads nothing.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SampleLocus(pub Locus);
 
 /// A task, with the type of its answer.
 pub trait Question: Into<Task> {
@@ -186,16 +126,16 @@ tasks! {
     KinshipStrip -> Array2<f32>,
     KinshipProduct -> Array2<f32>,
     Project -> Array2<f64>,
-    WeightedGram -> Array2<f64>,
     Screen -> Vec<Statistic>,
     Saddlepoint -> Vec<f64>,
     FirthFit -> Vec<Refitted>,
     MaskedPairs -> Vec<Pair>,
-    FindProxies -> Vec<usize>,
-    KinshipLd -> Vec<LocalLd>,
+    PairsInLd -> Vec<[usize; 2]>,
+    FindAnchors -> Vec<Anchor>,
+    ScreenStretches -> Vec<Statistic>,
     ImputingProxies -> Vec<(u32, Vec<ImputingProxy>)>,
-    Island -> Vec<usize>,
-    SampleLocus -> LocusPosterior,
+    SearchLocus -> (Choice, Option<Tally>),
+    SampleLocus -> Posterior,
     Correlate -> Array2<f64>,
     Combine -> Array2<f32>,
     TileGram -> Array2<f32>,
@@ -212,10 +152,9 @@ impl Task {
             | Self::Combine(Combine { blocks, .. }) => return Some(1 << 32 | blocks.start as u64),
             Self::Count(Count { rows })
             | Self::MissingSums(MissingSums { rows })
-            | Self::Screen(Screen { rows })
-            | Self::FindProxies(FindProxies { rows, .. }) => rows.first(),
+            | Self::Screen(Screen { rows }) => rows.first(),
             Self::MaskedPairs(task) => task.rows.get(task.own.start),
-            Self::KinshipLd(task) => task.rows.first(),
+            Self::ScreenStretches(ScreenStretches(stretches)) => stretches.first()?.rows.first(),
             _ => None,
         };
         first.map(|&row| u64::from(row.0))

@@ -1,11 +1,10 @@
 //! The values that tasks read. A stage broadcasts at most one of each kind.
 
-use fineloci_finemap::search::Islands;
 use fineloci_genotypes::{Columns, Imputation, Source};
 use fineloci_stats::{ScoreModel, enrichment::Priors};
 use serde::{Deserialize, Serialize};
 
-use crate::{FileRow, WindowedRegression};
+use crate::{FileRow, LocalModel, WindowedRegression};
 
 /// Variants that are read again and again, such as a kinship's, in blocks that workers keep.
 #[derive(Serialize, Deserialize)]
@@ -27,8 +26,10 @@ pub struct Weights(pub Vec<f64>);
 /// A fitted baseline, as the screen needs it: `P = F'F` if exact, and `P ~ D - F'F` otherwise.
 #[derive(Serialize, Deserialize)]
 pub struct PackedProjector {
-    /// `P y*`, then the rows of F.
+    /// `P y*`, then the rows of F, each divided by the root of its share.
     pub columns: Columns,
+    /// What F takes of each one's direction: all of the design's, and a part of the spectral basis's.
+    pub shares: Vec<f64>,
     /// D, as its only column.
     pub diagonal: Columns,
     pub is_exact: bool,
@@ -69,7 +70,7 @@ values!(
     Weights,
     PackedProjector,
     ScoreModel,
-    Islands,
+    LocalModel,
     WindowedRegression,
     Priors
 );

@@ -9,10 +9,14 @@ use fineloci_genotypes::Columns;
 use fineloci_linalg::{orthonormal, product};
 use fineloci_stats::{Policy, glmm::directions};
 use fineloci_tasks::{Broadcast, Phase, Project, Vectors};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::Covariates;
-use crate::{Result, kinship::KinshipVariants, work::Work};
+use crate::{
+    Result,
+    kinship::{KinshipVariants, are_of_one_region},
+    work::Work,
+};
 
 const SAMPLED_VARIANTS: usize = 256;
 const STRETCHES: usize = 64;
@@ -38,7 +42,7 @@ impl<'a> Axes<'a> {
         variants: &KinshipVariants,
         keys: &[u64],
     ) -> Result<Option<Self>> {
-        if variants.are_of_one_region() {
+        if are_of_one_region(&variants.files, &variants.rows) {
             return Ok(None);
         }
         let is_aside =
@@ -101,25 +105,30 @@ impl<'a> Axes<'a> {
                 && score * score > Policy::FOLLOWED_CHI_SQUARE * axis.dot(&solved)
             {
                 let axis = &axis * (axis.len() as f64 / squares).sqrt().copysign(score);
-                if self.spans_genome(&axis)? {
+                if spans_genome(self.work, &self.variants, axis.view().insert_axis(Axis(0)))?[0] {
                     followed.push((number, axis.to_vec()));
                 }
             }
         }
         Ok(followed)
     }
+}
 
-    /// `axis` has a mean of 0 and a variance of 1.
-    fn spans_genome(&self, axis: &Array1<f64>) -> Result<bool> {
-        let variants = &self.variants;
-        let step = variants.rows.len().div_ceil(SAMPLED_VARIANTS);
-        let task = Project { rows: variants.rows.iter().copied().step_by(step).collect() };
-        let vectors = Vectors(vec![Columns::from_rows(axis.view().insert_axis(Axis(0)), 3)]);
-        let products = self.work.map(&[&variants.source, &Broadcast::new(vectors)], [task])?;
-        let correlated = (products.iter().flatten().zip(variants.counts.iter().step_by(step)))
-            .filter(|&(product, counts)| {
-                product * product > Policy::GENOME_WIDE * counts.sum_of_squares()
-            });
-        Ok(2 * correlated.count() > variants.rows.len().div_ceil(step))
-    }
+/// For each axis, which has a mean of 0 and a variance of 1, whether most of these variants follow it.
+pub fn spans_genome(
+    work: &Work,
+    variants: &KinshipVariants,
+    axes: ArrayView2<f64>,
+) -> Result<Vec<bool>> {
+    let step = variants.rows.len().div_ceil(SAMPLED_VARIANTS).max(1);
+    let task = Project { rows: variants.rows.iter().copied().step_by(step).collect() };
+    let vectors = Broadcast::new(Vectors(vec![Columns::from_rows(axes, 3)]));
+    let products = work.map(&[&variants.source, &vectors], [task])?.remove(0);
+    let spans = |products: ArrayView1<f64>| {
+        let each = products.iter().zip(variants.counts.iter().step_by(step));
+        let correlated =
+            each.filter(|&(it, counts)| it * it > Policy::GENOME_WIDE * counts.sum_of_squares());
+        2 * correlated.count() > products.len()
+    };
+    Ok(products.columns().into_iter().map(spans).collect())
 }

@@ -6,7 +6,10 @@ mod plain;
 use indexmap::IndexMap;
 use ndarray::{Array1, Array2};
 
-pub use self::{ancestry::Axes, plain::PlainModel};
+pub use self::{
+    ancestry::{Axes, spans_genome},
+    plain::PlainModel,
+};
 
 #[derive(Clone)]
 pub struct Covariates {

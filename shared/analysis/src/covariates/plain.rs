@@ -64,6 +64,13 @@ impl PlainModel {
         let mut columns = Columns::from_rows(self.scores().insert_axis(Axis(0)).view(), 4);
         columns.push_rows((&self.basis * &self.weights).view(), 3);
         let diagonal = Columns::from_rows(self.weights.view().insert_axis(Axis(0)), 3);
-        Broadcast::new(PackedProjector { columns, diagonal, is_exact: false, explained: EXPLAINED })
+        let shares = vec![1.0; self.basis.nrows()];
+        Broadcast::new(PackedProjector {
+            columns,
+            shares,
+            diagonal,
+            is_exact: false,
+            explained: EXPLAINED,
+        })
     }
 }

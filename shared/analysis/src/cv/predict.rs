@@ -5,13 +5,11 @@
 //! `exp(sum kappa / 2)` would carry over the bias that quasi-likelihood leaves in kappa.
 
 use fineloci_cohort::Phenotype;
-use fineloci_finemap::VariantIndex;
 use fineloci_genotypes::Genotypes;
-use fineloci_stats::glmm::Fit;
 use fineloci_tasks::FileRow;
 use ndarray::{Array1, ArrayView1};
 
-use crate::{Result, null_model::NullModel};
+use crate::{Result, fine_map::Model, genome::BLOCK, null_model::NullModel};
 
 /// The whole cohort, and the places in it of the model's people.
 pub struct Predictor<'a> {
@@ -35,19 +33,21 @@ pub fn covariate_part(phenotype: &Phenotype, coefficients: &[(&str, f64)]) -> Ar
 }
 
 impl Predictor<'_> {
-    /// Probabilities or mean counts, from a fit of the covariates and these variants.
-    pub fn means(&self, fit: &Fit, variants: &[VariantIndex]) -> Result<Vec<f64>> {
+    /// Probabilities or mean counts, from a fit of the covariates and some leads.
+    pub fn means(&self, Model { fit, leads, effects }: &Model) -> Result<Vec<f64>> {
         let Self { null, phenotype, genotypes, training } = self;
         let coefficients = null.covariates.coefficients(&fit.coefficients);
         let mut eta = covariate_part(phenotype, &coefficients);
-        let block = genotypes.block(FileRow::numbers(&null.genome.rows_of(variants)))?;
-        let fitted = null.genome.block(variants)?;
-        let effects = &fit.coefficients[coefficients.len()..];
-        for (place, (counts, &effect)) in fitted.counts().iter().zip(effects).enumerate() {
-            let mean = counts.mean();
-            eta.iter_mut().zip(block.dosages(place)).for_each(|(eta, dosage)| {
-                *eta += dosage.map_or(0.0, |dosage| effect * (dosage - mean));
-            });
+        for (leads, effects) in leads.chunks(BLOCK).zip(effects.chunks(BLOCK)) {
+            let block = genotypes.block(FileRow::numbers(&null.genome.rows_of(leads)))?;
+            for (place, (counts, &effect)) in
+                null.genome.block(leads)?.counts().iter().zip(effects).enumerate()
+            {
+                let mean = counts.mean();
+                eta.iter_mut().zip(block.dosages(place)).for_each(|(eta, dosage)| {
+                    *eta += dosage.map_or(0.0, |dosage| effect * (dosage - mean));
+                });
+            }
         }
 
         let mut means = eta.mapv(|eta| phenotype.family.mean(eta));

@@ -13,7 +13,7 @@ use fineloci_tasks::Phase;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, kinship::KinshipVariants, work::Work};
+use crate::{Result, kinship::KinshipVariants, kinship::are_of_one_region, work::Work};
 
 /// Halfway, on the log scale, between second-degree (0.25) and third-degree relatives.
 pub const THRESHOLD: f64 = 0.177;
@@ -124,7 +124,7 @@ pub fn in_genotypes(work: &Work, variants: KinshipVariants, keys: &[u64]) -> Res
     /// They leave a kinship a standard error of about 0.01.
     const VARIANTS: usize = 10_000;
     variants.require_some()?;
-    if variants.are_of_one_region() {
+    if are_of_one_region(&variants.files, &variants.rows) {
         work.progress().note("one region cannot show relatives, so only family IDs do");
         return Ok(Relatives { axes: 0, pairs: Vec::new() });
     }

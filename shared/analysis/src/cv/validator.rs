@@ -17,7 +17,8 @@ use super::{
     predict::{Predictor, covariate_part},
 };
 use crate::{
-    Error, Estimation, Genome, Request, Result, effects, fine_map,
+    Error, Estimation, Genome, Request, Result, effects,
+    fine_map::{self, Model},
     genome::{BLOCK, BlockProducts},
     null_model::NullModel,
     regression::Regression,
@@ -72,15 +73,15 @@ impl Validator<'_> {
         let (null, fit) = NullModel::new(work, request, trained, None)?;
         let scan = first_screen(&null, &fit)?;
         let null = null.imputed(&scan.z)?;
-        let selected = fine_map::select(&null, &fit, &scan, &cohort.priors)?;
+        let found = fine_map::run(&null, &fit, &scan, &cohort.priors)?;
 
         let genotypes = &genotypes.filled(null.genome.imputing_proxies().clone())?;
         let predictor = Predictor { null: &null, phenotype, genotypes, training };
         Ok(Means {
-            full: predictor.means(&selected.state.fit, &selected.model)?,
-            bare: predictor.means(&fit, &[])?,
-            model: ids(&null.genome, &selected.model),
-            converged: fit.converged && selected.settled && selected.state.fit.converged,
+            full: predictor.means(&found.model)?,
+            bare: predictor.means(&Model::null(&fit))?,
+            model: ids(&null.genome, &found.model.leads),
+            converged: fit.converged && found.settled && found.model.fit.converged,
         })
     }
 

@@ -1,14 +1,18 @@
-//! GINA-X: fit a baseline, screen the genome against it, select a model, and repeat until it holds.
+//! GINA-X, locus by locus: iterate until the leads hold, and then sample each locus's posterior.
 //!
 //! Annotations are learned from the first model that holds, and the iterations then go on with them.
 
-mod evidence;
+mod fit;
+mod map;
+mod posterior;
+mod published;
+mod select;
+mod tasks;
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fineloci_finemap::{
-    self as finemap, Choice, ConditionalAnalysis, Criteria, PriorOdds, Scan, Signal, VariantIndex,
-    annotations, pool,
+    CausalPrior, PriorOdds, Scan, Signal, VariantIndex, annotations, loci::Extent,
 };
 use fineloci_stats::{
     Policy,
@@ -16,21 +20,25 @@ use fineloci_stats::{
     enrichment::{Estimate, Priors},
     glmm::Fit,
 };
-use fineloci_tasks::{Broadcast, FileRow, Phase, Weights};
+use fineloci_tasks::{FileRow, Phase};
 use serde::{Deserialize, Serialize};
 
-use self::evidence::GenotypeEvidence;
-use crate::{
-    FittedModel, Refusal, Result, Solver,
-    null_model::{Baseline, NullModel, SolvedLeads},
-    raster::ManhattanRaster,
-    work::Need,
-};
+pub use self::fit::Model;
+use self::select::{Selection, State};
+use crate::{FittedModel, Refusal, Result, null_model::NullModel, raster::ManhattanRaster};
 
 pub struct FineMap {
-    /// In the genome's order.
-    pub signals: Vec<Signal>,
+    /// In the genome's order, like the loci.
+    pub signals: Vec<Signal<VariantIndex>>,
+    /// Those with a signal, or with a variant that is significant in the first screen.
+    pub loci: Vec<Locus>,
+    /// For each variant: its PIP, and its posterior mean effect.
+    pub pips: Vec<f64>,
+    pub effects: Vec<f64>,
+    pub prior: CausalPrior,
     pub iterations: Vec<Iteration>,
+    /// Of the signals' leads.
+    pub(crate) model: Model,
     pub final_model: FittedModel,
     /// Whether the model held before the iterations ran out.
     pub settled: bool,
@@ -38,195 +46,95 @@ pub struct FineMap {
     pub enrichments: Vec<Estimate>,
 }
 
+pub struct Locus {
+    pub extent: Extent,
+    /// That it holds a causal variant.
+    pub probability: f64,
+    pub signals: usize,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Iteration {
     pub mixture: Mixture,
     pub screen: ManhattanRaster,
-    pub choice: Choice,
-}
-
-/// Where the iterations have come to.
-pub struct Selected {
+    /// The variants in all loci's pools.
+    pub searched: usize,
+    /// The leads that it chose, and by how much they outscore those before.
     pub model: Vec<VariantIndex>,
-    pub settled: bool,
-    pub state: State,
-    criteria: Criteria,
-    odds: PriorOdds,
-    iterations: Vec<Iteration>,
-    /// The choices under the present odds. Gains under others say nothing of a cycle.
-    earlier: Vec<Choice>,
-    enrichments: Vec<Estimate>,
+    gain: f64,
 }
 
-/// What an iteration leaves to the next.
-#[derive(Serialize, Deserialize)]
-pub struct State {
-    /// Of the baseline that the iteration began with.
-    pub fit: Fit,
-    /// Every variant that has been a candidate.
-    pool: BTreeSet<VariantIndex>,
-    /// Kept if the model held, since its signals need the same solves.
-    solved: Option<SolvedLeads>,
+impl FineMap {
+    /// How many signals have their lead among some variants.
+    pub fn signals_among(&self, run: &Range<usize>) -> usize {
+        let before = |end| self.signals.partition_point(|it| it.lead.variant.0 < end);
+        before(run.end) - before(run.start)
+    }
+
+    /// Each variant's place among `loci`, if it is in one.
+    pub fn locus_of_each(&self) -> Vec<Option<u32>> {
+        let mut places = vec![None; self.pips.len()];
+        for (place, locus) in (0..).zip(&self.loci) {
+            locus.extent.0.iter().for_each(|run| places[run.clone()].fill(Some(place)));
+        }
+        places
+    }
 }
 
 /// `priors` are for the rows of the genotype file.
-pub fn select(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result<Selected> {
-    let (work, priors) = (null.work, priors.select(FileRow::numbers(&null.genome.rows)));
-    let mut selected = Selected::new(null, fit, first, PriorOdds::given(&priors));
+pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result<FineMap> {
+    let (work, variants) = (null.work, null.genome.rows.len());
+    let priors = priors.select(FileRow::numbers(&null.genome.rows));
+    let mut selection = Selection::new(null, first, PriorOdds::given(&priors));
+    let mut state = State::new(null, Model::null(fit), first.clone());
+    // Gains under other odds say nothing of a cycle, so the iterations count anew once those change.
+    let (mut iterations, mut since, mut enrichments) = (Vec::new(), 0, None);
     for number in 1..=Policy::MAX_ITERATIONS {
         let name = format!("iteration {number}");
         work.set_iteration(Some(&name));
         let iteration: Iteration;
-        (selected.state, iteration) =
-            work.step(&name, || selected.iterate(null, (number == 1).then_some(first)))?;
-        let Choice { model, searched, .. } = &iteration.choice;
-        work.progress().note(&format!(
-            "{name}: {} of {} candidates chosen",
-            model.len(),
-            searched.len()
-        ));
-        if model.len() >= selected.criteria.scoring.max_variants.max(1) {
-            return Err(Refusal::TooManySignals(model.len()).into());
+        (state, iteration) =
+            work.step(&name, || selection.iterate(state, &iterations[since..], number == 1))?;
+        let leads = iteration.model.len();
+        work.progress()
+            .note(&format!("{name}: {leads} of {} candidates chosen", iteration.searched));
+        if leads >= selection.scoring.max_variants.max(1) {
+            return Err(Refusal::TooManySignals(leads).into());
         }
-        work.make_room(Need::Signals(model.len()))?;
-        selected.settled = *model == selected.model;
-        let is_time_to_learn = selected.settled || number >= Policy::MAX_ITERATIONS / 2;
-        let can_learn = priors.has_annotations() && !selected.model.is_empty();
-        if is_time_to_learn && can_learn && selected.enrichments.is_empty() {
-            selected.learn(null, &priors)?;
-        }
-        selected.model.clone_from(model);
-        selected.earlier.push(iteration.choice.clone());
-        selected.iterations.push(iteration);
-        if selected.settled {
+        iterations.push(iteration);
+        let is_time_to_learn = state.is_settled || number >= Policy::MAX_ITERATIONS / 2;
+        if is_time_to_learn && priors.has_annotations() && leads > 0 && enrichments.is_none() {
+            let learned = work.step("enrichments", || learn(&selection, &state, &priors))?;
+            (selection.odds, enrichments, since) =
+                (learned.odds, Some(learned.estimates), iterations.len());
+        } else if state.is_settled {
             break;
         }
     }
     work.set_iteration(None);
-    if !selected.settled {
-        work.begin(Phase::Fit, "fitting the final model");
-        selected.state.fit = null.fit(&selected.model, Some(&selected.state.fit))?;
-    }
-    if selected.enrichments.is_empty() {
-        selected.enrichments = annotations::unlearned(&priors, null.genome.rows.len());
-    }
-    Ok(selected)
+
+    let loci = work.step("posterior", || selection.sample(&state))?;
+    let (model, errors) = work.step("final model", || selection.final_model(&state, &loci))?;
+    let mut found = FineMap {
+        signals: Vec::new(),
+        loci: Vec::new(),
+        pips: Vec::new(),
+        effects: Vec::new(),
+        prior: state.prior,
+        iterations,
+        final_model: null.describe(&model.fit),
+        model,
+        settled: state.is_settled,
+        enrichments: enrichments.unwrap_or_else(|| annotations::unlearned(&priors, variants)),
+    };
+    selection.describe(&state, &loci, errors.as_deref(), &first.z, &mut found);
+    Ok(found)
 }
 
-impl Selected {
-    fn new(null: &NullModel, fit: &Fit, first: &Scan, odds: PriorOdds) -> Self {
-        let &NullModel { policy, prior_variants: variants, method, solver, .. } = null;
-        let freedom = null.genome.samples().saturating_sub(null.covariates.len());
-        let scoring = first.scoring(policy, variants, freedom, solver == Solver::Exact);
-        Self {
-            model: Vec::new(),
-            settled: false,
-            state: State { fit: fit.clone(), pool: BTreeSet::new(), solved: None },
-            criteria: Criteria {
-                policy,
-                scoring,
-                variants,
-                coverage: method.coverage,
-                seed: method.seed,
-            },
-            odds,
-            iterations: Vec::new(),
-            earlier: Vec::new(),
-            enrichments: Vec::new(),
-        }
-    }
-
-    /// The first iteration has its fit and its screen already.
-    fn iterate(&self, null: &NullModel, first: Option<&Scan>) -> Result<(State, Iteration)> {
-        let Self { model, state, criteria, odds, earlier, .. } = self;
-        let fit = if first.is_some() {
-            state.fit.clone()
-        } else {
-            null.work.begin(Phase::Fit, "fitting the baseline");
-            null.fit(model, Some(&state.fit))?
-        };
-        let (baseline, mut later) = (Baseline::new(null, &fit, model)?, None);
-        let scan = match first {
-            Some(first) => first,
-            None => later.insert(baseline.scan()?),
-        };
-
-        null.work.begin(Phase::Refine, "selecting a model");
-        let z = odds.weigh(&scan.z, scan.mixture.effect);
-        let found: Vec<_> =
-            scan.mixture.candidates(&z, null.method.fdr).into_iter().map(VariantIndex).collect();
-        let mut pool = state.pool.clone();
-        let (choice, solved) = if criteria.policy.keeps_pool {
-            pool.extend(found);
-            let evidence = GenotypeEvidence { solved: baseline.solve_leads()?, baseline, odds };
-            let choice = finemap::choose_from_pool(&evidence, criteria, scan, &mut pool, earlier)?;
-            let solved = (choice.model == *model).then_some(evidence.solved);
-            (choice, solved)
-        } else {
-            (self.choose_as_published(null, &fit, &found)?, None)
-        };
-        let screen = ManhattanRaster::of_screen(&null.genome, &z, scan.mixture);
-        Ok((State { fit, pool, solved }, Iteration { mixture: scan.mixture, screen, choice }))
-    }
-
-    /// Searches the model and a screen's candidates, under a fit that holds those in loose LD.
-    fn choose_as_published(
-        &self,
-        null: &NullModel,
-        fit: &Fit,
-        found: &[VariantIndex],
-    ) -> Result<Choice> {
-        let Self { model, criteria, odds, earlier, .. } = self;
-        if found.is_empty() {
-            let searched = model.iter().map(|&lead| (lead, 1.0)).collect();
-            return Ok(Choice { model: model.clone(), gain: 0.0, searched });
-        }
-        let strongest = &found[..found.len().min(pool::capacity(model.len()))];
-        let weights = Broadcast::new(Weights(vec![1.0; null.genome.samples()]));
-        let room = criteria.scoring.max_variants.saturating_sub(model.len());
-        let loose =
-            finemap::loosely_correlated(&null.genome.gram(null.work, strongest, &weights)?, room);
-        let full: Vec<_> =
-            model.iter().copied().chain(loose.into_iter().map(|it| strongest[it])).collect();
-        let refit = null.fit(&full, Some(fit))?;
-        let evidence = GenotypeEvidence::new(null, (model, &refit), None, odds)?;
-        finemap::choose_from_candidates(
-            &evidence,
-            criteria,
-            &found.iter().copied().collect(),
-            earlier,
-        )
-    }
-
-    fn evidence<'a>(&'a self, null: &'a NullModel) -> Result<GenotypeEvidence<'a>> {
-        let State { fit, solved, .. } = &self.state;
-        GenotypeEvidence::new(null, (&self.model, fit), solved.clone(), &self.odds)
-    }
-
-    fn learn(&mut self, null: &NullModel, priors: &Priors) -> Result<()> {
-        let learned = null.work.step("enrichments", || {
-            let analysis = ConditionalAnalysis::new(&self.evidence(null)?, &self.criteria)?;
-            null.work.begin(Phase::Refine, "learning the annotations' enrichments");
-            Ok(annotations::learn(&analysis, &self.odds, priors, null.genome.rows.len()))
-        })?;
-        (self.odds, self.enrichments, self.settled) = (learned.odds, learned.estimates, false);
-        self.earlier.clear();
-        Ok(())
-    }
-
-    /// Gives each lead its credible set.
-    pub fn describe(self, null: &NullModel) -> Result<FineMap> {
-        let signals = match self.model.is_empty() {
-            true => Vec::new(),
-            false => finemap::signals(&self.evidence(null)?, &self.criteria)?,
-        };
-        let Self { iterations, settled, enrichments, state, .. } = self;
-        Ok(FineMap {
-            signals,
-            iterations,
-            final_model: null.describe(&state.fit),
-            settled,
-            enrichments,
-        })
-    }
+fn learn(selection: &Selection, state: &State, priors: &Priors) -> Result<annotations::Learned> {
+    let sampled = selection.sample(state)?;
+    selection.null.work.begin(Phase::Refine, "learning the annotations' enrichments");
+    let with_signals = sampled.iter().filter(|it| !it.posterior.signals.is_empty());
+    let loci: Vec<_> = with_signals.map(|it| (it.extent.variants(), it.signals())).collect();
+    Ok(annotations::learn(&loci, &selection.odds, priors, selection.null.genome.rows.len()))
 }

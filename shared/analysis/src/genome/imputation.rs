@@ -64,13 +64,4 @@ impl Genome {
             ..source_of(other).clone()
         })
     }
-
-    /// `x'x` of a centred variant, as it is read.
-    pub(crate) fn sum_of_squares(&self, variant: VariantIndex) -> Result<f64> {
-        let counts = match self.is_imputed(variant) {
-            true => self.block(&[variant])?.counts()[0],
-            false => self.counts[variant],
-        };
-        Ok(counts.sum_of_squares())
-    }
 }

@@ -153,6 +153,13 @@ impl Genome {
         })
     }
 
+    /// The variants of one's chromosome.
+    pub(crate) fn chromosome_of(&self, variant: usize) -> Range<usize> {
+        let of = |row: &FileRow| self.files.variant(*row).chromosome;
+        let own = of(&self.rows[variant]);
+        self.rows.partition_point(|it| of(it) < own)..self.rows.partition_point(|it| of(it) <= own)
+    }
+
     /// The rows of each shard.
     pub(crate) fn shard_rows(&self) -> impl Iterator<Item = Vec<FileRow>> {
         self.shards.iter().map(|shard| self.rows[shard.clone()].to_vec())

@@ -70,17 +70,18 @@ impl Genome {
         Ok(all)
     }
 
-    /// Firth's fit of each variant, which comes with the variance of its score.
+    /// Firth's fit of each variant, which comes with its statistic.
     pub(crate) fn firth_fits(
         &self,
         work: &Work,
         model: ScoreModel,
-        variants: &[(VariantIndex, f64)],
-        with_likelihood: bool,
+        variants: &[(VariantIndex, Statistic)],
     ) -> Result<Vec<Refitted>> {
         let tasks = in_tasks(variants).map(|variants| FirthFit {
-            variances: variants.iter().map(|&(it, variance)| (self.rows[it], variance)).collect(),
-            with_likelihood,
+            statistics: variants
+                .iter()
+                .map(|&(it, statistic)| (self.rows[it], statistic))
+                .collect(),
         });
         Ok(work.map(&[&self.source, &Broadcast::new(model)], tasks)?.concat())
     }

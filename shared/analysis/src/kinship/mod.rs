@@ -13,8 +13,8 @@ use fineloci_stats::glmm::Effect;
 use fineloci_tasks::Broadcast;
 
 pub use self::{
-    shared::{Among, SharedKinship, TraitKinship},
-    variants::KinshipVariants,
+    shared::{SharedKinship, TraitKinship},
+    variants::{KinshipVariants, are_of_one_region},
 };
 use crate::{Genome, Request, Result, Solver, work::Work};
 
@@ -22,7 +22,7 @@ use crate::{Genome, Request, Result, Solver, work::Work};
 pub struct Kinship<'a> {
     pub variants: KinshipVariants,
     pub blocks: Broadcast,
-    /// By name: each of the user's matrices, or else the one made from `variants`.
+    /// By name: each of the user's matrices, or else the one made from `variants`, if there is any.
     pub effects: Vec<(String, Effect<'a>)>,
     pub is_given: bool,
     /// Its part of the kinship of several traits.
@@ -62,7 +62,7 @@ impl<'a> Kinship<'a> {
         shared: Option<TraitKinship<'a>>,
     ) -> Result<Self> {
         let (blocks, is_given) = (variants.blocks(), !effects.is_empty());
-        if !is_given {
+        if !is_given && solver != Solver::NoKinship {
             variants.require_some()?;
             let kinship = if solver == Solver::PackedKinship {
                 variants.packed(work, blocks.clone())
@@ -76,13 +76,17 @@ impl<'a> Kinship<'a> {
         Ok(Self { variants, blocks, effects, is_given, shared })
     }
 
-    /// The one that axes of ancestry and local LD refer to.
+    pub fn exists(&self) -> bool {
+        !self.effects.is_empty()
+    }
+
+    /// The one that axes of ancestry and the loci refer to.
     pub fn main(&self) -> &Effect<'a> {
         &self.effects[0].1
     }
 
     pub fn variants_used(&self) -> usize {
-        if self.is_given { 0 } else { self.variants.rows.len() }
+        if self.is_given || !self.exists() { 0 } else { self.variants.rows.len() }
     }
 
     /// Without the m_c variants at these places: `K_-c = (m K - m_c K_c) / (m - m_c)`.

@@ -1,8 +1,8 @@
 //! One kinship for several traits: that of everyone who has any of them.
 //!
-//! A trait takes its people's rows and columns of a stored K, their entries of its spectral basis, and
-//! each variant's local LD as it is among everyone. Each part is made when a trait first asks, and
-//! depends on the request alone, so a trait's result is the same whichever others are skipped.
+//! A trait takes its people's rows and columns of a stored K, and their entries of its spectral basis.
+//! Each part is made when a trait first asks, and depends on the request alone, so a trait's result is
+//! the same whichever others are skipped.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -11,18 +11,15 @@ use std::{
 
 use fineloci_cohort::{Cohort, FileSet};
 use fineloci_genotypes::Imputation;
-use fineloci_stats::{
-    calibration::LocalLd,
-    glmm::{Effect, directions, factor_among},
-};
+use fineloci_stats::glmm::{Effect, factor_among};
 use fineloci_tables::dense_among;
-use fineloci_tasks::{Broadcast, FileRow, Phase};
+use fineloci_tasks::Phase;
 use ndarray::Array2;
 
 use super::{KinshipVariants, read_and_choose, stored::centre};
 use crate::{
     Genome, Request, Result, Solver,
-    genome::{keys, source_of},
+    genome::keys,
     solver::STORED,
     work::{Work, lock},
 };
@@ -30,11 +27,8 @@ use crate::{
 /// The most people in a shared K, unless `--exact` asks for one of any size.
 const MAX_STORED: usize = STORED * 3 / 2;
 
-/// The share of everyone that a trait must have for their basis to serve it, and for their LD.
+/// The share of everyone that a trait must have for their basis to serve it.
 const FOR_BASIS: f64 = 0.5;
-const FOR_LD: f64 = 0.8;
-
-type LdByRow = Vec<Option<LocalLd>>;
 
 /// Values that are computed once.
 struct Memo<Key, Value>(Mutex<BTreeMap<Key, Arc<Value>>>);
@@ -65,18 +59,6 @@ pub struct SharedKinship {
     matrix: Memo<(), Effect<'static>>,
     /// By rank.
     factors: Memo<usize, Array2<f64>>,
-    /// By solver and rank.
-    ld: Mutex<BTreeMap<(Solver, usize), LdByRow>>,
-}
-
-/// The people among whom LD is measured: a trait's own, or those of several traits.
-pub struct Among {
-    /// The genotypes that are tested.
-    pub source: Broadcast,
-    pub variants: KinshipVariants,
-    pub blocks: Broadcast,
-    /// Those of their kinship, as rows.
-    pub eigenvectors: Array2<f64>,
 }
 
 /// One trait's view of it.
@@ -90,7 +72,10 @@ pub struct TraitKinship<'a> {
 impl SharedKinship {
     /// `sizes` holds each trait's number of people. `None` if the traits have nothing to share.
     pub fn new(request: &Request, everyone: &Cohort, sizes: &[usize]) -> Option<Self> {
-        if request.method.loco || !request.inputs.kinship_matrices.is_empty() {
+        if request.method.loco
+            || request.method.no_kinship
+            || !request.inputs.kinship_matrices.is_empty()
+        {
             return None;
         }
         let (people, solver) =
@@ -107,7 +92,6 @@ impl SharedKinship {
             variants: Memo::new(),
             matrix: Memo::new(),
             factors: Memo::new(),
-            ld: Mutex::default(),
         })
     }
 
@@ -143,18 +127,10 @@ impl<'a> TraitKinship<'a> {
         self.places.iter().copied().eq(0..self.shared.people.len())
     }
 
-    /// Whether the trait has this share of everyone, each of them once.
-    fn has(&self, share: f64) -> bool {
-        self.places.is_sorted_by(|a, b| a < b)
-            && self.places.len() as f64 >= share * self.shared.people.len() as f64
-    }
-
+    /// Whether the trait has enough of everyone, each of them once.
     pub fn has_basis(&self) -> bool {
-        self.has(FOR_BASIS)
-    }
-
-    pub fn has_ld(&self) -> bool {
-        self.has(FOR_LD)
+        self.places.is_sorted_by(|a, b| a < b)
+            && self.places.len() as f64 >= FOR_BASIS * self.shared.people.len() as f64
     }
 
     /// Everyone's kinship variants.
@@ -214,40 +190,5 @@ impl<'a> TraitKinship<'a> {
     pub fn factor(&self, work: &Work, rank: usize) -> Result<Array2<f64>> {
         let whole = self.whole_factor(work, rank)?;
         Ok(if self.is_everyone() { (*whole).clone() } else { factor_among(&whole, &self.places)? })
-    }
-
-    /// Everyone, as LD is measured among them. `genome` is the trait's.
-    pub fn everyone(&self, work: &Work, genome: &Genome, rank: usize) -> Result<Among> {
-        let mut source = source_of(&genome.source).clone();
-        source.sample_rows.clone_from(&self.shared.people);
-        let (variants, eigenvectors) =
-            (self.variants(work)?, directions(&*self.whole_factor(work, rank)?));
-        Ok(Among {
-            source: genome.files.broadcast(source),
-            blocks: variants.blocks(),
-            variants: (*variants).clone(),
-            eigenvectors,
-        })
-    }
-
-    /// The LD of these rows among everyone. `measure` is asked for those that no earlier trait had.
-    pub fn ld(
-        &self,
-        solver: Solver,
-        rank: usize,
-        rows: &[FileRow],
-        measure: impl FnOnce(&dyn Fn(FileRow) -> bool) -> Result<Vec<LocalLd>>,
-    ) -> Result<Vec<LocalLd>> {
-        let mut tables = lock(&self.shared.ld);
-        let known = tables.entry((solver, rank)).or_default();
-        known.resize(known.len().max(rows.iter().max().map_or(0, |&last| last.index() + 1)), None);
-        let is_new = |row: FileRow| known[row.index()].is_none();
-        let measured =
-            if rows.iter().any(|&row| is_new(row)) { measure(&is_new)? } else { Vec::new() };
-        let mut measured = measured.into_iter();
-        let of_row = |&row: &FileRow| {
-            *known[row.index()].get_or_insert_with(|| measured.next().unwrap_or_default())
-        };
-        Ok(rows.iter().map(of_row).collect())
     }
 }

@@ -49,6 +49,17 @@ fn without_crowding(genome: &Genome, variants: &[VariantIndex]) -> Vec<VariantIn
         .collect()
 }
 
+/// Whether some variants cover too little of the genome to show ancestry or relatives.
+pub fn are_of_one_region(files: &FileSet, rows: &[FileRow]) -> bool {
+    let megabase = |&row: &FileRow| {
+        let variant = files.variant(row);
+        // A variant of unknown position may be anywhere.
+        let known = variant.position > 0;
+        (variant.chromosome, if known { variant.position / 1_000_000 } else { u32::MAX - row.0 })
+    };
+    rows.iter().map(megabase).collect::<BTreeSet<_>>().len() < Policy::MIN_GENOME_MEGABASES
+}
+
 impl KinshipVariants {
     /// At most `most` autosomal variants, evenly spread, or else all of them. There may be none.
     pub fn choose(genome: &Genome, most: Option<usize>) -> Self {
@@ -77,20 +88,6 @@ impl KinshipVariants {
         } else {
             Ok(())
         }
-    }
-
-    /// Whether they cover too little of the genome to show ancestry or relatives.
-    pub fn are_of_one_region(&self) -> bool {
-        let megabase = |&row: &FileRow| {
-            let variant = self.files.variant(row);
-            // A variant of unknown position may be anywhere.
-            let known = variant.position > 0;
-            (
-                variant.chromosome,
-                if known { variant.position / 1_000_000 } else { u32::MAX - row.0 },
-            )
-        };
-        self.rows.iter().map(megabase).collect::<BTreeSet<_>>().len() < Policy::MIN_GENOME_MEGABASES
     }
 
     /// In the genome's order, for products.

@@ -1,61 +1,153 @@
-//! Chooses the spectral basis: its rank is raised until random variants' variances come out right.
+//! Chooses the spectral form of P: its rank is raised until random variants' variances come out right.
 
 use fineloci_finemap::VariantIndex;
 use fineloci_stats::{
     Policy,
-    calibration::Calibration,
     glmm::{Fit, SpectralBasis},
 };
-use fineloci_tasks::Phase;
+use fineloci_tasks::{FileRow, OwnKinship, Phase, ScreenStretches};
+use libm::{exp, log};
+use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Baseline, NullModel};
-use crate::{Result, Solver, work::Work};
+use super::{Baseline, NullModel, Precision, baseline::Packed};
+use crate::{Result, Solver, covariates::spans_genome, work::Work};
 
 pub(super) const FIRST_RANK: usize = 16;
+/// Audited variants that share a window, whose kinship variants are most of the cost.
+const IN_WINDOW: usize = 6;
+/// The standard error that rho is set to, from one or two windows.
+const SCALE_ERROR: f64 = 0.002;
+/// With less than this left, the audited variants are explained by the design, and not by random effects.
+const MIN_RETAINED: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Audit {
+    /// The eigenvectors that the variances use.
     pub rank: usize,
     pub variants: usize,
     /// The standard deviation of `log(exact / approximate)` variance.
     pub spread: f64,
-    /// The multiple of the theory's local correction that is applied; 0 for none.
+    /// 1 if the variances allow for LD to the kinship variants nearby, and otherwise 0.
     pub local_correction: f64,
     /// The median share of `x'D x` that is left in a variance.
     pub retained: f64,
     pub passed: bool,
+    /// rho.
+    pub scale: f64,
+    /// Whether the basis holds a part of single loci, so that leaving one out needs its LD.
+    pub holds_loci: bool,
 }
 
 impl Audit {
     pub(super) fn note(self, work: &Work) {
         if !self.passed {
             let percent = 50.0 * self.spread;
-            work.progress().note(&format!("the scan's z are approximate to about {percent:.1}%; signals and near-ties are solved exactly"));
+            work.progress().note(&format!("the scan's z are approximate to about {percent:.1}%"));
         }
+    }
+
+    pub(super) fn needed_for_scale(self) -> usize {
+        ((self.spread / SCALE_ERROR).powi(2) as usize).clamp(IN_WINDOW, 2 * IN_WINDOW)
+    }
+}
+
+/// Random variants with their exact variances. A smaller sample is the start of a larger one.
+pub(super) struct Sample {
+    /// Their rows, window by window, and each window's kinship variants.
+    windows: Vec<[Vec<FileRow>; 2]>,
+    expanded: Array2<f64>,
+    exact: Vec<f64>,
+}
+
+/// The mean and the standard deviation of the logs of some ratios. Those of variants that are not tested
+/// are left out.
+fn log_ratios(above: &[f64], below: &[f64]) -> (f64, f64) {
+    let logs = above.iter().zip(below).map(|(a, b)| log(a / b)).filter(|it| it.is_finite());
+    let count = logs.clone().count() as f64;
+    let mean = logs.clone().sum::<f64>() / count.max(1.0);
+    (mean, (logs.map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)).sqrt())
+}
+
+impl Sample {
+    pub fn new(null: &NullModel, fit: &Fit, design: ArrayView2<f64>, size: usize) -> Result<Self> {
+        let (genome, mut variants, mut windows) = (&null.genome, Vec::new(), Vec::new());
+        let mut draws =
+            (0u64..).map(|it| xxh3_64_with_seed(&it.to_le_bytes(), null.method.seed) as usize);
+        let mut draw =
+            |run: std::ops::Range<usize>| run.start + draws.next().unwrap_or(0) % run.len();
+        for _ in 0..size.div_ceil(IN_WINDOW) {
+            let first = draw(0..genome.rows.len());
+            let shard = &genome.shards[genome.shards.partition_point(|it| it.end <= first)];
+            for (run, kinship) in
+                null.windows(shard.clone()).into_iter().filter(|it| it.0.contains(&first))
+            {
+                let own: Vec<_> = (0..IN_WINDOW).map(|_| VariantIndex(draw(run.clone()))).collect();
+                windows.push([genome.rows_of(&own), kinship.to_vec()]);
+                variants.extend(own);
+            }
+        }
+        let expanded = genome.block(&variants)?.expanded();
+        let solved = null.solve(fit, design, expanded.view())?;
+        let exact =
+            expanded.rows().into_iter().zip(solved.rows()).map(|(x, it)| x.dot(&it)).collect();
+        Ok(Self { windows, expanded, exact })
+    }
+
+    fn variances(
+        &self,
+        baseline: &Baseline,
+        packed: &Packed,
+        own: OwnKinship,
+        scale: f64,
+    ) -> Result<Vec<f64>> {
+        let task = |[rows, kinship]: [Vec<FileRow>; 2]| {
+            ScreenStretches(vec![fineloci_tasks::Stretch {
+                rows,
+                kinship_rows: kinship,
+                own,
+                scale,
+            }])
+        };
+        let found =
+            baseline.null.work.map(&packed.inputs(), self.windows.iter().cloned().map(task))?;
+        Ok(found.into_iter().flatten().map(|statistic| statistic.variance).collect())
+    }
+
+    /// rho, from a guess at it, and the spread that it leaves.
+    pub fn calibrate(&self, baseline: &Baseline, guess: f64) -> Result<(f64, f64)> {
+        let packed = baseline.packed(Precision::Loci)?;
+        let gap = |scale: f64| {
+            self.variances(baseline, &packed, OwnKinship::Kept, scale)
+                .map(|it| log_ratios(&self.exact, &it))
+        };
+        let (first, spread) = gap(guess)?;
+        if first.abs() < Policy::AUDIT_SPREAD {
+            return Ok((guess * exp(first), spread));
+        }
+        // The more precise the variants are, the more their kinship absorbs, so a variance rises less than rho.
+        let (second, spread) = gap(guess * exp(first))?;
+        Ok((guess * exp(first / (1.0 - second / first).clamp(0.25, 1.0)), spread))
+    }
+
+    /// The median share of `x'D x` that this many eigenvectors leave.
+    fn retained(&self, null: &NullModel, fit: &Fit, rank: usize) -> Result<f64> {
+        let form = null.model.low_rank(fit, null.covariates.design.view(), rank)?;
+        let loadings = fineloci_linalg::product(self.expanded.view(), form.directions.t());
+        let share = |(x, loadings): (ndarray::ArrayView1<f64>, ndarray::ArrayView1<f64>)| {
+            let taken: f64 =
+                loadings.iter().zip(&form.shares).map(|(it, share)| share * it * it).sum();
+            1.0 - taken / (&x * &form.diagonal).dot(&x)
+        };
+        let mut shares: Vec<_> =
+            self.expanded.rows().into_iter().zip(loadings.rows()).map(share).collect();
+        shares.sort_by(f64::total_cmp);
+        Ok(shares[shares.len() / 2].max(MIN_RETAINED))
     }
 }
 
 impl NullModel<'_> {
-    /// Random variants. A shorter list is the start of a longer one.
-    pub(super) fn audited_variants(&self, count: usize) -> Vec<VariantIndex> {
-        let mut variants = Vec::new();
-        let draw = |draw: u64| {
-            (xxh3_64_with_seed(&draw.to_le_bytes(), self.method.seed)
-                % self.genome.rows.len() as u64) as usize
-        };
-        for variant in (0..).map(draw).map(VariantIndex) {
-            if variants.len() == count.min(self.genome.rows.len()) {
-                break;
-            }
-            if !variants.contains(&variant) {
-                variants.push(variant);
-            }
-        }
-        variants
-    }
-
     pub(super) fn fit_and_audit(&mut self) -> Result<Fit> {
         let work = self.work;
         // With `--loco`, this fit tests nothing: it only starts each chromosome's own.
@@ -65,7 +157,7 @@ impl NullModel<'_> {
                     self.find_basis(FIRST_RANK)?;
                 }
                 work.begin(Phase::Fit, "fitting the null model");
-                self.fit(&[], None)
+                self.fit(None)
             });
         }
         let (fit, audit, basis) = work.step("null model", || {
@@ -76,15 +168,14 @@ impl NullModel<'_> {
         })?;
         basis.into_iter().for_each(|basis| self.model.set_basis(basis));
         self.audit = Some(audit);
-        if audit.local_correction > 0.0 {
-            self.local_ld = work.step("local LD", || self.all_local_ld(audit.rank))?;
-        }
         audit.note(self.work);
         Ok(fit)
     }
 
     fn find_basis(&mut self, rank: usize) -> Result<()> {
-        self.work.begin(Phase::Kinship, &format!("finding a spectral basis of rank {rank}"));
+        if self.has_random_structure() {
+            self.work.begin(Phase::Kinship, &format!("finding a spectral basis of rank {rank}"));
+        }
         let shared = self.kinship.shared.as_ref().filter(|shared| shared.has_basis());
         let factor = shared.map(|shared| shared.factor(self.work, rank)).transpose()?;
         self.model.set_basis(SpectralBasis::with_first_factor(
@@ -107,51 +198,84 @@ impl NullModel<'_> {
         {
             rank = rank.max(most.min(256));
         }
-        let mut last = None::<(Fit, Audit)>;
-        loop {
-            self.find_basis(rank)?;
-            self.work.begin(Phase::Fit, "fitting the null model");
-            let fit = self.fit(&[], last.as_ref().map(|(fit, _)| fit).or(start))?;
-            let audit = self.audit(&fit, rank)?;
-            tracing::debug!(?audit, "audited");
-            // Where local LD or small families set the error, no rank in reach helps.
-            let has_stalled = last
-                .is_some_and(|(_, last)| audit.spread > Policy::MAX_LEFT_BY_RANK * last.spread)
-                && self.solver != Solver::StoredKinship;
-            if audit.passed || rank == most || has_stalled {
-                return Ok((fit, audit));
+        self.find_basis(rank)?;
+        self.work.begin(Phase::Fit, "fitting the null model");
+        let (fit, first_rank) = (self.fit(start)?, rank);
+        self.work.begin(Phase::Refine, "auditing the basis");
+        let sample =
+            Sample::new(self, &fit, self.covariates.design.view(), Policy::AUDITED_VARIANTS)?;
+        let mut best = self.audit(&fit, &sample, self.structure_rank()?)?;
+        while !best.passed {
+            let audit = self.audit(&fit, &sample, rank)?;
+            let has_stalled = audit.spread > Policy::MAX_LEFT_BY_RANK * best.spread;
+            best = if has_stalled && !audit.passed { best } else { audit };
+            // Where small families set the error, no rank in reach of the other solvers helps.
+            let is_hopeless =
+                has_stalled && rank > first_rank && self.solver != Solver::StoredKinship;
+            if best.passed || rank >= most || is_hopeless {
+                break;
             }
-            (rank, last) = (most.min(4 * rank), Some((fit, audit)));
+            rank = most.min(4 * rank);
+            self.find_basis(rank)?;
+            self.work.begin(Phase::Refine, "auditing the basis");
         }
+        if self.leaves_locus_out() && best.rank > 0 {
+            let baseline = Baseline::on_trial(self, &fit, best);
+            let packed = baseline.packed(Precision::Loci)?;
+            let [exact, rough] = [OwnKinship::LeftOut, OwnKinship::RoughlyLeftOut]
+                .map(|own| sample.variances(&baseline, &packed, own, best.scale));
+            let (bias, spread) = log_ratios(&exact?, &rough?);
+            best.holds_loci = bias.hypot(spread) > Policy::AUDIT_SPREAD.max(best.spread) / 2.0;
+        }
+        tracing::debug!(?best, "audited");
+        self.work.begin(Phase::Fit, "fitting the null model");
+        Ok((if rank > first_rank { self.fit(Some(&fit))? } else { fit }, best))
     }
 
-    fn audit(&self, fit: &Fit, rank: usize) -> Result<Audit> {
-        self.work.begin(Phase::Refine, "auditing the basis");
-        let baseline = Baseline::uncalibrated(self, fit, &[])?;
-        let variants = self.audited_variants(Policy::AUDITED_VARIANTS);
-        // A chromosome that is left out has no kinship variants to be in LD with.
-        let ld = if self.method.loco {
-            vec![Default::default(); variants.len()]
-        } else {
-            self.local_ld(&variants, rank)?
+    /// The leading eigenvectors that span the genome. The others may be single loci's haplotypes.
+    fn structure_rank(&self) -> Result<usize> {
+        let Some(basis) = self.model.basis().filter(|_| self.kinship.exists()) else {
+            return Ok(usize::MAX);
         };
-        let (audited, retained) = baseline.audit(&variants, &ld)?;
-        let strength = baseline.ld_strength();
-        let multiplier = Calibration::best_multiplier(&audited, strength);
-        let [plain, corrected] =
-            [0.0, multiplier * strength].map(|a| Calibration::fit(&audited, a).spread);
-        let is_needed = plain > Policy::AUDIT_SPREAD
-            || (plain > Policy::AUDIT_SPREAD_WITHOUT_LD
-                && corrected < Policy::MAX_LEFT_BY_LD * plain);
-        let (local_correction, spread) =
-            if is_needed && !self.method.loco { (multiplier, corrected) } else { (0.0, plain) };
-        Ok(Audit {
-            rank,
-            variants: audited.len(),
-            spread,
-            local_correction,
-            retained,
-            passed: spread <= Policy::AUDIT_SPREAD,
-        })
+        let rows = basis.eigenvectors() * (self.genome.samples() as f64).sqrt();
+        let rows = rows.slice(s![..FIRST_RANK.min(rows.nrows()), ..]);
+        Ok(spans_genome(self.work, &self.kinship.variants, rows)?
+            .into_iter()
+            .take_while(|&it| it)
+            .count())
+    }
+
+    fn audit(&self, fit: &Fit, sample: &Sample, rank: usize) -> Result<Audit> {
+        let retained = sample.retained(self, fit, rank)?;
+        let trial = |local_correction| {
+            let (variants, passed, holds_loci) = (sample.exact.len(), false, false);
+            let audit = Audit {
+                rank,
+                variants,
+                spread: 0.0,
+                local_correction,
+                retained,
+                passed,
+                scale: 1.0,
+                holds_loci,
+            };
+            let (scale, spread) = sample.calibrate(&Baseline::on_trial(self, fit, audit), 1.0)?;
+            Ok::<_, crate::Error>(Audit {
+                scale,
+                spread,
+                passed: spread <= Policy::AUDIT_SPREAD,
+                ..audit
+            })
+        };
+        if self.leaves_locus_out() {
+            return trial(1.0);
+        }
+        // With the whole kinship, LD costs a pass over the genome. And the user's may be of other variants.
+        let plain = trial(0.0)?;
+        if plain.spread <= Policy::AUDIT_SPREAD / 2.0 || self.method.loco {
+            return Ok(plain);
+        }
+        let local = trial(1.0)?;
+        Ok(if local.spread < Policy::MAX_LEFT_BY_RANK * plain.spread { local } else { plain })
     }
 }

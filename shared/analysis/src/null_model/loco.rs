@@ -54,13 +54,12 @@ impl NullModel<'_> {
             phenotype: self.phenotype.clone(),
             covariates: self.covariates.clone(),
             checks: self.checks.clone(),
-            local_ld: Vec::new(),
             keys: self.keys.clone(),
             ..*self
         };
         if self.solver == Solver::Exact {
             self.work.begin(Phase::Fit, "fitting the null model");
-            return null.fit(&[], Some(whole_fit)).map(|fit| (null, fit));
+            return null.fit(Some(whole_fit)).map(|fit| (null, fit));
         }
         let (fit, audit) = null.raise_rank(rank, Some(whole_fit))?;
         Ok((Self { audit: Some(audit), ..null }, fit))

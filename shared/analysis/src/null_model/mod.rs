@@ -2,8 +2,8 @@
 
 mod audit;
 mod baseline;
-mod local_ld;
 mod loco;
+mod windows;
 
 use std::sync::Arc;
 
@@ -11,23 +11,22 @@ use fineloci_cohort::{Cohort, Phenotype};
 use fineloci_finemap::VariantIndex;
 use fineloci_stats::{
     Policy,
-    calibration::LocalLd,
-    glmm::{Effect, Fit, MixedModel, directions},
+    glmm::{Effect, Fit, MixedModel, PackedDesign, directions},
 };
-use fineloci_tasks::Phase;
+use fineloci_tasks::{OwnKinship, Phase};
 use indexmap::IndexMap;
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use serde::Serialize;
 
 pub use self::{
     audit::Audit,
-    baseline::{Baseline, Precision, SolvedLeads},
+    baseline::{Baseline, Packed, Precision},
 };
 use crate::{
     Checks, Genome, Method, Refusal, Request, Result, Solver,
     covariates::{Axes, Covariates},
     genome::keys,
-    kinship::{Kinship, SharedKinship, given, read_variants},
+    kinship::{Kinship, SharedKinship, are_of_one_region, given, read_variants},
     work::Work,
 };
 
@@ -54,8 +53,8 @@ pub struct NullModel<'a> {
     pub model: MixedModel<'a>,
     /// How far spectral variances can be trusted. Absent for the exact solver.
     pub audit: Option<Audit>,
-    /// For each variant; empty if the audit did not need it.
-    local_ld: Vec<LocalLd>,
+    /// Whether the variants tested are one region, with a prior of its own.
+    pub is_one_region: bool,
     /// Random numbers that follow each person's ID.
     keys: Vec<u64>,
 }
@@ -78,7 +77,7 @@ fn random_effects<'a>(
     kinship: &Kinship<'a>,
     phenotype: &Phenotype,
 ) -> (Vec<String>, Vec<Effect<'a>>) {
-    let (main, others) = kinship.effects.split_at(KINSHIP + 1);
+    let (main, others) = kinship.effects.split_at(kinship.effects.len().min(KINSHIP + 1));
     let own = phenotype.family.own_variance().map(|name| (name.to_owned(), Effect::Identity));
     let groups =
         phenotype.groups.iter().map(|(name, it)| (name.clone(), Effect::Groups(it.clone())));
@@ -100,7 +99,7 @@ impl<'a> NullModel<'a> {
     ) -> Result<(Self, Fit)> {
         let mut phenotype = cohort.phenotype.take().ok_or(Refusal::NoTrait)?;
         let (people, method) = (cohort.samples.len(), &request.method);
-        let (solver, policy) = (Solver::choose(request, people), method.selection.policy());
+        let (mut solver, policy) = (Solver::choose(request, people), method.selection.policy());
         let keys = keys(&cohort.samples, method.seed);
         let given = given::effects(work, std::mem::take(&mut cohort.kinship_matrices), &keys)?;
 
@@ -110,12 +109,22 @@ impl<'a> NullModel<'a> {
             None => read_variants(work, request, &cohort)?,
             Some(shared) => shared.read_variants(work, &cohort)?,
         };
-        let (prior_variants, is_one_chromosome) =
-            (genome.rows.len(), genome.chromosomes().count() == 1);
+        let (in_file, is_one_chromosome) = (genome.rows.len(), genome.chromosomes().count() == 1);
+        let is_own_kinship = given.is_empty() && cohort.kinship_genotypes.is_none();
+        let is_small_file = is_one_chromosome && are_of_one_region(&genome.files, &genome.rows);
         genome.keep_wanted(work, &cohort.wanted)?;
-        if is_one_chromosome && given.is_empty() && cohort.kinship_genotypes.is_none() {
-            work.progress().warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
+        let is_one_region = request.inputs.region.is_some() || is_small_file;
+        let prior_variants =
+            if request.inputs.region.is_some() { genome.rows.len() } else { in_file };
+        if is_own_kinship && solver != Solver::NoKinship && !method.loco {
+            if is_small_file {
+                work.progress().note("the genotypes hold one region, so there is no kinship; for relatives or mixed ancestry, give --grm or --kinship-bfile");
+                solver = Solver::NoKinship;
+            } else if is_one_chromosome {
+                work.progress().warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
+            }
         }
+        let shared = shared.filter(|_| solver != Solver::NoKinship);
         let covariates = Covariates::new(std::mem::take(&mut phenotype.covariates), people);
         let checks = Checks::apply(work, policy, &mut genome, &covariates, &mut phenotype)?;
         let kinship = Kinship::new(work, solver, variants, given, shared)?;
@@ -134,7 +143,7 @@ impl<'a> NullModel<'a> {
             covariates: covariates.into(),
             checks,
             audit: None,
-            local_ld: Vec::new(),
+            is_one_region,
             keys,
         };
         let mut fit = null.fit_and_audit()?;
@@ -154,7 +163,8 @@ impl<'a> NullModel<'a> {
     /// Makes covariates of the axes that the trait follows, and returns the fit that has them.
     fn adjust_for_ancestry(&mut self, fit: Fit) -> Result<Fit> {
         let (work, mut covariates) = (self.work, Covariates::clone(&self.covariates));
-        let fit = self.axes()?.adjust(
+        let Some(axes) = self.axes()? else { return Ok(fit) };
+        let fit = axes.adjust(
             &mut covariates,
             fit,
             |fit| fit.residual.clone(),
@@ -164,7 +174,7 @@ impl<'a> NullModel<'a> {
             |round, fit, covariates| {
                 work.step(&format!("null model with ancestry {round}"), || {
                     work.begin(Phase::Fit, "fitting the null model");
-                    self.fit_design(covariates.design.view(), Some(fit))
+                    self.fit_design(covariates.design.view(), None, Some(fit))
                 })
             },
         )?;
@@ -173,17 +183,45 @@ impl<'a> NullModel<'a> {
     }
 
     /// The user's kinship may be a sparse one or a pedigree's, which hold families and no ancestry.
-    fn axes(&self) -> Result<Axes<'a>> {
+    fn axes(&self) -> Result<Option<Axes<'a>>> {
         let (work, Kinship { variants, is_given, .. }) = (self.work, &self.kinship);
-        if *is_given && let Some(axes) = Axes::of_genotypes(work, variants, &self.keys)? {
-            return Ok(axes);
+        if *is_given || !self.kinship.exists() {
+            let axes = Axes::of_genotypes(work, variants, &self.keys)?;
+            if axes.is_some() || !self.kinship.exists() {
+                return Ok(axes);
+            }
         }
         let rows = match self.model.basis() {
             Some(basis) => basis.eigenvectors(),
             None => directions(&self.kinship.main().leading_factor(&self.keys, audit::FIRST_RANK)?),
         };
         let rows = rows.slice(s![..Policy::KINSHIP_AXES.min(rows.nrows()), ..]).to_owned();
-        Ok(Axes { work, variants: variants.clone(), rows })
+        Ok(Some(Axes { work, variants: variants.clone(), rows }))
+    }
+
+    /// Whether H is more than a diagonal.
+    fn has_random_structure(&self) -> bool {
+        self.kinship.exists() || !self.phenotype.groups.is_empty()
+    }
+
+    /// The prior variance of a standardised kinship variant's effect.
+    fn kinship_variance(&self, fit: &Fit) -> f64 {
+        let kappa = if self.kinship.exists() { fit.kappa[KINSHIP] } else { 0.0 };
+        kappa / self.kinship.variants.rows.len().max(1) as f64
+    }
+
+    /// The user's kinship has no variants to leave out, and `--loco` has left them out already.
+    fn leaves_locus_out(&self) -> bool {
+        self.policy.leaves_locus_out && self.kinship.variants_used() > 0 && !self.method.loco
+    }
+
+    /// How the first screen treats the kinship variants around each variant.
+    pub fn first_screen(&self) -> OwnKinship {
+        match self.audit {
+            _ if !self.leaves_locus_out() => OwnKinship::Kept,
+            Some(audit) if !audit.holds_loci => OwnKinship::RoughlyLeftOut,
+            _ => OwnKinship::LeftOut,
+        }
     }
 
     /// The same, with the missing calls of associated variants filled if the policy says so.
@@ -199,18 +237,24 @@ impl<'a> NullModel<'a> {
         Ok(concatenate![Axis(0), self.covariates.design, self.genome.block(variants)?.expanded()])
     }
 
-    pub fn fit(&self, variants: &[VariantIndex], start: Option<&Fit>) -> Result<Fit> {
-        self.fit_design(self.design(variants)?.view(), start)
+    /// Of the covariates alone.
+    fn fit(&self, start: Option<&Fit>) -> Result<Fit> {
+        self.fit_design(self.covariates.design.view(), None, start)
     }
 
-    fn fit_design(&self, design: ArrayView2<f64>, start: Option<&Fit>) -> Result<Fit> {
+    pub fn fit_design(
+        &self,
+        design: ArrayView2<f64>,
+        packed: Option<&dyn PackedDesign>,
+        start: Option<&Fit>,
+    ) -> Result<Fit> {
         self.work.enter(Phase::Fit);
-        let fit = self.model.fit(design, start)?;
-        tracing::debug!(terms = design.nrows(), steps = fit.steps, firth = fit.firth, "fitted");
+        let fit = self.model.fit_with(design, packed, start)?;
+        tracing::debug!(terms = fit.coefficients.len(), kappa = ?fit.kappa, steps = fit.steps, firth = fit.firth, "fitted");
         if !fit.converged {
             self.work.progress().warn(&format!(
                 "the mixed model with {} fixed effects did not converge in {} steps",
-                design.nrows(),
+                fit.coefficients.len(),
                 fit.steps
             ));
         }

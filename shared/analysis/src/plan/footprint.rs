@@ -60,16 +60,6 @@ impl Size {
     }
 }
 
-/// What is not known until the analysis is under way: how far it has come, or may come.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Growth {
-    pub signals: usize,
-    /// Products of candidates or proxies with the leads.
-    pub products: usize,
-    /// Variants that pass the filters, in the windows of `effects`.
-    pub windowed: usize,
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Footprint {
     pub files: Files,
@@ -83,6 +73,7 @@ pub(super) struct Footprint {
     shared: usize,
     has_several_traits: bool,
     is_loco: bool,
+    is_published: bool,
     kinship_variants: usize,
     /// Of `effects`, if it works in windows.
     windowed_folds: Option<usize>,
@@ -131,6 +122,7 @@ impl Footprint {
             shared,
             has_several_traits: request.has_several_traits(),
             is_loco: request.method.loco,
+            is_published: !request.method.selection.policy().searches_loci,
             kinship_variants: candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX)),
             windowed_folds: request
                 .estimation
@@ -143,22 +135,21 @@ impl Footprint {
         }
     }
 
-    /// Whether it builds a model of signals, whose size is not known beforehand.
-    pub fn grows(&self) -> bool {
+    fn fine_maps(&self) -> bool {
         self.solver.is_some() && matches!(self.analysis, Analysis::Run | Analysis::Cv { .. })
     }
 
-    /// All but [`Self::kept_genotypes`].
-    pub fn bytes(&self, growth: Growth) -> usize {
+    /// All but [`Self::kept_genotypes`]. `windowed` are the variants in the windows of `effects`.
+    pub fn bytes(&self, windowed: usize) -> usize {
         let of_model = |(solver, people)| {
             let fold = Self { solver: Some(solver), size: Size { people, ..self.size }, ..*self };
             let given = self.files.dense_matrices * (self.pairs(F32) - fold.pairs(F32));
-            given + fold.kinship(solver) + fold.mixed_model(solver, growth) + fold.tasks(growth)
+            given + fold.kinship(solver) + fold.mixed_model(solver) + fold.tasks()
         };
         let stages = match self.solver {
-            None => self.regression(growth.windowed) + self.tasks(growth),
+            None => self.regression(windowed) + self.tasks(),
             Some(_) if self.analysis == Analysis::Grm => {
-                self.pairs(F32) + self.gathered_strips() + self.tasks(growth)
+                self.pairs(F32) + self.gathered_strips() + self.tasks()
             }
             Some(_) => self.fitted.into_iter().map(of_model).fold(0, usize::max),
         };
@@ -191,13 +182,20 @@ impl Footprint {
         variants * self.packed_variant()
     }
 
-    /// The most variants that one search holds, leads included.
-    pub fn pool(&self, signals: usize) -> usize {
-        (signals + fineloci_finemap::pool::capacity(signals)).min(self.files.wanted)
+    /// The most leads that a fit expands. The rest take no more room than any variant does.
+    fn expanded_leads(&self) -> usize {
+        let Size { people, .. } = self.size;
+        let most = match self.solver.filter(|_| self.fine_maps()) {
+            Some(solver) if self.is_published => {
+                solver.expanded_leads(people).max(Policy::GENOME_POOL)
+            }
+            solver => solver.map_or(0, |it| it.expanded_leads(people)),
+        };
+        most.min(people / 2).min(self.files.wanted)
     }
 
     /// The rows of the factor F in the projector of a model.
-    pub fn factor_rows(&self, signals: usize) -> usize {
+    fn factor_rows(&self, signals: usize) -> usize {
         match self.solver {
             Some(Solver::Exact) => self.size.people,
             Some(solver) => self.ranks(solver) + self.size.design() + signals,
@@ -234,7 +232,7 @@ impl Footprint {
 
     /// Allele counts, held twice as they are gathered and filtered, and the screens' statistics.
     fn variant_tables(&self) -> usize {
-        const STATISTICS: usize = 176;
+        const STATISTICS: usize = 240;
         let counts = size_of::<Counts>() + size_of::<u32>();
         let copies = 2 + usize::from(self.is_loco) + usize::from(self.is_encoded);
         self.files.variants * (copies * counts + STATISTICS)
@@ -243,7 +241,7 @@ impl Footprint {
     }
 
     /// The largest task, on every thread.
-    fn tasks(&self, growth: Growth) -> usize {
+    fn tasks(&self) -> usize {
         /// The most variants in a shard, with the margins around it.
         const SHARD: usize = 4200;
         const SHARD_BYTES: usize = 34 << 20;
@@ -251,17 +249,27 @@ impl Footprint {
         const COLUMN_VECTORS: usize = 48;
         /// A block's products with each row of F, and with each byte of those.
         const LOADINGS: usize = 1024;
+        /// Those of the kinship variants, or those that a sampler remembers.
+        const ROWS_OF_G: usize = 512;
         let Files { variants, other_variants, .. } = self.files;
         let block = BLOCK.min(variants + other_variants) * self.packed_variant();
         let strip = if self.builds_strips() { STRIP * F32 / F64 } else { 0 };
+        let each = block + self.vectors(strip.max(COLUMN_VECTORS));
+        if self.analysis == Analysis::Grm {
+            return self.task_threads * each;
+        }
         let loadings =
-            if self.analysis == Analysis::Grm { 0 } else { self.factor_rows(growth.signals) * F64 };
-        let each = block + self.vectors(strip.max(COLUMN_VECTORS)) + LOADINGS * loadings;
-        // The search for masked pairs holds whole shards.
+            self.factor_rows(if self.is_published { self.expanded_leads() } else { 0 }) * F64;
+        // A stretch is at most a shard and its kinship variants, each with its loadings and a few rows of G.
         let shard = SHARD.min(SHARD_BYTES / self.size.people.div_ceil(4).max(1)).max(BLOCK);
-        let held = if self.grows() { (self.task_threads * shard).min(2 * variants) } else { 0 };
-        let copied = (held * self.packed_variant()).min(self.task_threads * SHARD_BYTES);
-        self.task_threads * each + held * loadings + copied
+        let held = if self.solver.is_some() {
+            (2 * shard).min(variants + self.kinship_variants)
+        } else {
+            0
+        };
+        let stretch = held * (loadings + ROWS_OF_G.min(held) * F64)
+            + (held * self.packed_variant()).min(2 * SHARD_BYTES);
+        self.task_threads * (each + LOADINGS * loadings + stretch)
     }
 
     fn builds_strips(&self) -> bool {
@@ -278,7 +286,7 @@ impl Footprint {
         match self.analysis {
             Analysis::Cv { .. } => {
                 self.gathered_strips()
-                    + self.tasks(Growth::default())
+                    + self.tasks()
                     + self.vectors(STRIP + self.size.covariates)
                     + self.files.dense_matrices.min(1) * self.pairs(F32)
                     + self.files.dense_matrices * self.pairs(F32)
@@ -290,7 +298,8 @@ impl Footprint {
     /// The matrices, for as long as the analysis lasts.
     fn kinship(&self, solver: Solver) -> usize {
         let Files { dense_matrices, sparse_matrices, sparse_bytes, .. } = self.files;
-        let is_built = dense_matrices + sparse_matrices == 0 && solver != Solver::PackedKinship;
+        let is_built = dense_matrices + sparse_matrices == 0
+            && matches!(solver, Solver::Exact | Solver::StoredKinship);
         // A fold, and the rows of repeated lines, copy their part of what was given.
         let is_part = matches!(self.analysis, Analysis::Cv { .. }) || self.size.groups > 0;
         let dense = match is_built {
@@ -301,21 +310,17 @@ impl Footprint {
         dense * self.pairs(F32) + 5 * sparse_bytes
     }
 
-    fn mixed_model(&self, solver: Solver, Growth { signals, products, .. }: Growth) -> usize {
-        let Size { people, family, .. } = self.size;
+    fn mixed_model(&self, solver: Solver) -> usize {
+        let signals = self.expanded_leads();
+        let people = self.size.people;
         let (design, effects) = (self.size.design(), self.effects());
         let (rank, ranks) = (solver.max_rank(people), self.ranks(solver));
-        // The covariates, and the design and factor of a baseline and of a refit beside it, with
-        // one more as a design is weighted. A refit of each lead keeps three vectors.
-        let for_each_lead = if family.is_linear() { 6 } else { 9 };
-        let for_each_covariate = if self.grows() { 7 } else { 5 };
-        let fixed = self.vectors(for_each_covariate * design + for_each_lead * signals);
-        let search = 3 * self.pool(signals).pow(2) * F64 * usize::from(self.grows());
-        let search = search + 3 * products * F64;
+        // The covariates, and the design and factor of a fit, with more as a design is weighted or solved.
+        let fixed = self.vectors(if self.fine_maps() { 7 } else { 5 } * design + 5 * signals);
         let building = if self.builds_strips() { self.gathered_strips() } else { 0 };
         if solver == Solver::Exact {
             // Each effect, H, its factor, its inverse twice, and a baseline's projector.
-            return building.max(self.pairs(F64 * (effects + 5)) + fixed + search);
+            return building.max(self.pairs(F64 * (effects + 5)) + fixed);
         }
 
         let probes = 1 + SpectralBasis::probes(people);
@@ -333,7 +338,7 @@ impl Footprint {
         // The basis, and two factors made from it.
         let solve = self.vectors(basis + 2 * ranks + solves) + fixed;
         let roots = 4 * self.factor_rows(signals).pow(2) * F64;
-        self.vectors(shared_bases) + building.max(sketch).max(solve + roots.max(search))
+        self.vectors(shared_bases) + building.max(sketch).max(solve + roots)
     }
 
     fn regression(&self, windowed: usize) -> usize {

@@ -3,35 +3,18 @@
 mod files;
 mod footprint;
 
-use std::{
-    fmt,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::fmt;
 
 use fineloci_cohort::Cohort;
-use fineloci_stats::Policy;
 
 pub use self::footprint::Size;
-use self::{
-    files::Files,
-    footprint::{Footprint, Growth},
-};
-use crate::{
-    Context, Refusal, Request, Result, Solver,
-    work::{Budget, Need},
-};
-
-/// An analysis starts only if it has room for so many signals, each with so many candidates and
-/// proxies. Room for the most that there can be would shut out nearly all analyses that fit.
-const USUAL_SIGNALS: usize = 100;
-const USUAL_PROXIES: usize = 200;
+use self::{files::Files, footprint::Footprint};
+use crate::{Context, Refusal, Request, Result, Solver, work::Budget};
 
 /// One trait's analysis, and the memory that it may take beside the mapped genotype files.
 pub struct Plan {
     footprint: Footprint,
     allowed: u64,
-    /// The most that the model has had.
-    signals: AtomicUsize,
 }
 
 /// Plans the traits of one request.
@@ -57,40 +40,25 @@ impl<'a> Planner<'a> {
     pub fn plan(&self, size: Size) -> Result<Plan> {
         let Self { request, context, files, shared } = *self;
         let footprint = Footprint::new(request, context, files, size, shared as usize);
-        let plan = Plan { footprint, allowed: context.memory, signals: AtomicUsize::new(0) };
+        let plan = Plan { footprint, allowed: context.memory };
         let is_exact = footprint.solver == Some(Solver::Exact);
         let what = if is_exact { "an exact analysis" } else { "the analysis" };
         // The filters may leave few variants, so their windows are judged once they are counted.
-        let before_counting = Growth { windowed: 0, ..plan.usual() };
-        plan.require(what, before_counting).or_else(|_| plan.require(what, plan.usual()))?;
+        plan.require(what, 0).or_else(|_| plan.require(what, files.wanted))?;
         Ok(plan)
     }
 }
 
 impl Budget for Plan {
-    fn make_room(&self, need: Need) -> Result<(), Refusal> {
-        let (signals, products) = match need {
-            Need::Signals(signals) => (signals, 0),
-            Need::Products(products) => (0, products),
-            Need::Windows(windowed) => {
-                let growth = Growth { windowed, ..Growth::default() };
-                return self.require("a regression on all variants", growth);
-            }
-        };
-        let signals = self.signals.fetch_max(signals, Relaxed).max(signals);
-        let (what, growth) = (
-            "the model has grown so far that the analysis",
-            Growth { signals, products, windowed: 0 },
-        );
-        // The most that it can come to, so that the next attempt is the last.
-        self.require(what, growth).or_else(|_| self.require(what, self.largest()))
+    fn make_room(&self, windowed: usize) -> Result<(), Refusal> {
+        self.require("a regression on all variants", windowed)
     }
 }
 
 impl Plan {
-    fn require(&self, what: &'static str, growth: Growth) -> Result<(), Refusal> {
+    fn require(&self, what: &'static str, windowed: usize) -> Result<(), Refusal> {
         let (needed, allowed, people) =
-            (self.needed(growth), self.allowed, self.footprint.size.people);
+            (self.needed(windowed), self.allowed, self.footprint.size.people);
         if needed > allowed {
             Err(Refusal::Memory { what, people, needed, allowed })
         } else {
@@ -99,41 +67,22 @@ impl Plan {
     }
 
     /// The least `--memory` that will do. Tasks may fill half of it with genotypes that they keep.
-    fn needed(&self, growth: Growth) -> u64 {
-        let bytes = self.footprint.bytes(growth);
+    fn needed(&self, windowed: usize) -> u64 {
+        let bytes = self.footprint.bytes(windowed);
         (bytes + self.footprint.kept_genotypes().min(bytes)) as u64
     }
 
     /// The most that it takes of the memory allowed.
     fn most(&self) -> u64 {
         let kept = (self.footprint.kept_genotypes() as u64).min(self.allowed / 2);
-        (self.footprint.bytes(self.largest()) as u64 + kept).min(self.allowed)
-    }
-
-    fn usual(&self) -> Growth {
-        self.growth(USUAL_SIGNALS, USUAL_SIGNALS * USUAL_PROXIES)
-    }
-
-    fn largest(&self) -> Growth {
-        self.growth(Policy::MAX_SIGNALS, usize::MAX)
-    }
-
-    fn growth(&self, signals: usize, proxies: usize) -> Growth {
-        let footprint = &self.footprint;
-        if !footprint.grows() {
-            return Growth { windowed: footprint.files.wanted, ..Growth::default() };
-        }
-        let signals = signals.min(footprint.size.people / 2).min(footprint.files.wanted);
-        let loadings = footprint.pool(signals) * footprint.factor_rows(signals);
-        let products = loadings.max(signals * proxies.min(footprint.files.wanted));
-        Growth { signals, products, windowed: 0 }
+        (self.footprint.bytes(self.footprint.files.wanted) as u64 + kept).min(self.allowed)
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Footprint { size, files, solver, .. } = &self.footprint;
-        let [most, least] = [self.most(), self.needed(self.usual())].map(|it| it.div_ceil(1 << 20));
+        let [most, least] = [self.most(), self.needed(files.wanted)].map(|it| it.div_ceil(1 << 20));
         write!(
             formatter,
             "{} people and up to {} variants, with {}, in about {most} MiB at most",
@@ -141,12 +90,6 @@ impl fmt::Display for Plan {
             files.wanted,
             solver.map_or("no kinship", Solver::describe),
         )?;
-        match self.usual().signals {
-            _ if least >= most => Ok(()),
-            USUAL_SIGNALS => {
-                write!(formatter, " (--memory {least}M will do for up to {USUAL_SIGNALS} signals)")
-            }
-            _ => write!(formatter, " (--memory {least}M will do)"),
-        }
+        if least < most { write!(formatter, " (--memory {least}M will do)") } else { Ok(()) }
     }
 }

@@ -8,7 +8,7 @@ use fineloci_tasks::{Broadcast, Phase, TileGram, Training, Weights, WindowedRegr
 use ndarray::{Array1, s};
 
 use super::Regression;
-use crate::{Result, genome::BlockProducts, work::Need};
+use crate::{Result, genome::BlockProducts};
 
 pub struct Windows {
     pub blocks: Broadcast,
@@ -29,7 +29,7 @@ impl Regression<'_> {
     /// The trainings are everyone, and then everyone but each of `folds` random folds.
     pub fn windows(&self, folds: usize) -> Result<Windows> {
         let (work, variants) = (self.work, self.z.len());
-        work.make_room(Need::Windows(variants))?;
+        work.make_room(variants)?;
         let products = BlockProducts::new(work, &self.genome.source, &self.genome.rows, TILE);
         work.begin(Phase::Ld, "correlating the variants with the covariates");
         let mut trainings = vec![self.training(&products, self.plain.weights.clone())?];

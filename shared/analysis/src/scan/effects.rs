@@ -37,8 +37,8 @@ impl ScanEffects {
                 && roughness.is_rough((score, variance), counts.frequency(), squares, inbreeding)
         };
         let rough: Vec<_> =
-            genome.indices().filter(is_rough).map(|it| (it, statistics[it.0].variance)).collect();
-        let refits = genome.firth_fits(work, model, &rough, false)?;
+            genome.indices().filter(is_rough).map(|it| (it, statistics[it.0])).collect();
+        let refits = genome.firth_fits(work, model, &rough)?;
         let is_finite =
             |(_, refit): &(FileRow, Refitted)| (refit.beta + refit.standard_error).is_finite();
         Ok(Self(rough.iter().map(|it| genome.rows[it.0]).zip(refits).filter(is_finite).collect()))

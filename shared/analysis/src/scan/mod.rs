@@ -2,6 +2,8 @@
 
 mod effects;
 
+use std::ops::Range;
+
 use fineloci_finemap::{Scan, VariantIndex};
 use fineloci_stats::{glmm::Fit, normal::MEDIAN_CHI_SQUARE};
 use indexmap::IndexMap;
@@ -52,7 +54,9 @@ pub struct Scanned {
 }
 
 pub fn first_screen(null: &NullModel, fit: &Fit) -> Result<Scan> {
-    null.work.step("first screen", || Baseline::new(null, fit, &[])?.scan())
+    null.work.step("first screen", || {
+        Baseline::new(null, fit)?.scan(null.first_screen(), null.policy.saddlepoint_z)
+    })
 }
 
 pub fn run(null: &NullModel, fit: &Fit) -> Result<Scanned> {
@@ -64,7 +68,8 @@ pub fn run(null: &NullModel, fit: &Fit) -> Result<Scanned> {
         return Ok(Scanned { scan, effects, audit: null.audit, loco: IndexMap::new() });
     }
     let (parts, audit) = null.each_left_out(fit, |name, null, fit| {
-        let (statistics, z) = Baseline::new(null, fit, &[])?.test_all()?;
+        let (statistics, z) =
+            Baseline::new(null, fit)?.test_all(null.first_screen(), null.policy.saddlepoint_z)?;
         let model = LeftOut { kappa: fit.kappa.clone(), converged: fit.converged };
         Ok((name.to_owned(), model, ScanEffects::new(null, fit, &statistics)?, statistics, z))
     })?;
@@ -97,6 +102,13 @@ impl Association {
             loco,
         };
         Self { genome: null.genome, scan, model, effects }
+    }
+
+    /// The first of some variants that has their largest z.
+    pub fn strongest(&self, run: Range<usize>) -> VariantIndex {
+        let size =
+            |it: usize| if self.scan.z[it].is_finite() { self.scan.z[it].abs() } else { 0.0 };
+        VariantIndex(run.clone().min_by(|&a, &b| size(b).total_cmp(&size(a))).unwrap_or(run.start))
     }
 
     /// A tested variant's effect and its standard error.

@@ -2,19 +2,20 @@
 
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde::{Deserialize, Serialize};
 
 use super::{MIN_GAIN, SweptGram};
 
-pub const ISLANDS: u64 = 4;
+/// The most islands, and the variants of a pool that call for each after the first.
+const ISLANDS: usize = 4;
+const POOL_PER_ISLAND: usize = 100;
 const POPULATION: usize = 100;
 const ELITE: usize = 10;
+/// The most generations without a gain. A smaller pool gets one for every two variants.
 const PATIENCE: usize = 400;
 const GENERATIONS: usize = 2000;
 const NEIGHBOURS: usize = 12;
 
 /// What the islands share.
-#[derive(Serialize, Deserialize)]
 pub struct Islands {
     swept: SweptGram,
     /// The current model, as a change.
@@ -70,8 +71,15 @@ impl Islands {
         Self { swept, seed, neighbours }
     }
 
+    /// The matrix swept on the best model that any island finds, polished.
+    pub fn search(self, seed: u64) -> SweptGram {
+        let islands = ISLANDS.min(1 + self.neighbours.len() / POOL_PER_ISLAND) as u64;
+        let first = seed.wrapping_mul(ISLANDS as u64);
+        self.best(&Vec::from_iter((0..islands).map(|it| self.evolve(first.wrapping_add(it)))))
+    }
+
     /// Evolves one island, and returns its best change.
-    pub fn evolve(&self, seed: u64) -> Vec<usize> {
+    fn evolve(&self, seed: u64) -> Vec<usize> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut scratch, model) = (Vec::new(), self.swept.model());
         let mut judge = |change: Vec<usize>| Individual {
@@ -102,7 +110,7 @@ impl Islands {
             } else {
                 (record, idle + 1)
             };
-            if idle == PATIENCE {
+            if idle >= PATIENCE.min(self.neighbours.len() / 2) {
                 break;
             }
         }
@@ -127,8 +135,7 @@ impl Islands {
         }
     }
 
-    /// The matrix swept on the best of the islands' changes, polished.
-    pub fn best(&self, changes: &[Vec<usize>]) -> SweptGram {
+    fn best(&self, changes: &[Vec<usize>]) -> SweptGram {
         let (mut scratch, mut best): (_, (f64, &[usize])) = (Vec::new(), (0.0, &[]));
         for change in changes {
             let gain = self.swept.gain(change, &mut scratch);

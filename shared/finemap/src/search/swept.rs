@@ -7,18 +7,24 @@
 
 use fineloci_simd::add_scaled;
 use fineloci_stats::prior::{SizePrior, Zellner};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::MIN_GAIN;
-use crate::Leads;
 
 /// What turns a chi-square into a score.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Scoring {
     pub effect: Zellner,
     pub sizes: SizePrior,
+    /// The leads of all other loci, which count towards a model's size.
+    pub elsewhere: usize,
+    /// In the whole genome.
     pub max_variants: usize,
+    /// A model must outscore the current one by this much to replace it.
+    pub min_gain: f64,
+    /// The candidates that are searched, beside a few for each lead.
+    pub pool: usize,
     /// A variant is collinear with a model that leaves less than this share of its variance.
     pub collinear: f64,
     /// The most chi-square that one jump may give up of the current model's. The linearised model
@@ -26,7 +32,18 @@ pub struct Scoring {
     pub max_loss: f64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+impl Scoring {
+    /// Of a model with so many variants in this locus.
+    pub(super) fn log_prior(&self, size: usize) -> f64 {
+        self.sizes.log(self.elsewhere + size)
+    }
+
+    pub(super) fn room(&self) -> usize {
+        self.max_variants.saturating_sub(self.elsewhere)
+    }
+}
+
+#[derive(Clone)]
 pub struct SweptGram {
     pub(super) swept: Array2<f64>,
     pub(super) targets: Vec<f64>,
@@ -45,49 +62,31 @@ pub struct SweptGram {
 }
 
 impl SweptGram {
-    /// The pool is the leads and then the other variants, for which come: their G with the leads
-    /// (others by leads), and their G and scores given the leads. `penalties` are chi-squares, for all.
+    /// G and s over a pool, swept on the current model. `log_weights` are the variants' prior odds.
     pub fn new(
-        leads: &Leads,
-        cross: ArrayView2<f64>,
-        given: ArrayView2<f64>,
-        scores: ArrayView1<f64>,
-        penalties: &[f64],
+        (gram, scores): (Array2<f64>, Vec<f64>),
+        log_weights: &[f64],
+        model: &[usize],
         scoring: Scoring,
     ) -> Self {
-        let (k, pool) = (leads.effects.len(), penalties.len());
-        let regressions = fineloci_linalg::product(cross, leads.covariance.view());
-        let mut swept = Array2::zeros((pool, pool));
-        swept.slice_mut(s![..k, ..k]).assign(&-&leads.covariance);
-        swept.slice_mut(s![k.., ..k]).assign(&regressions);
-        swept.slice_mut(s![..k, k..]).assign(&regressions.t());
-        swept.slice_mut(s![k.., k..]).assign(&given);
-        let lead_variances = leads.covariance.diag().mapv(f64::recip);
-        let variances =
-            (0..pool - k).map(|j| given[(j, j)] + regressions.row(j).dot(&cross.row(j)));
-        let slope = scoring.effect.slope();
-        Self {
-            swept,
-            targets: leads.effects.iter().chain(&scores).copied().collect(),
-            included: (0..pool).map(|variant| variant < k).collect(),
-            floors: lead_variances
-                .into_iter()
-                .chain(variances)
-                .map(|variance| scoring.collinear * variance)
+        let pool = scores.len();
+        let mut swept = Self {
+            floors: gram.diag().iter().map(|variance| scoring.collinear * variance).collect(),
+            swept: gram,
+            targets: scores,
+            included: vec![false; pool],
+            costs: log_weights.iter().map(|weight| scoring.effect.cost() - weight).collect(),
+            slope: scoring.effect.slope(),
+            log_priors: (0..=pool.min(scoring.room()).max(model.len()))
+                .map(|size| scoring.log_prior(size))
                 .collect(),
-            costs: penalties
-                .iter()
-                .map(|penalty| scoring.effect.cost() + slope * penalty)
-                .collect(),
-            slope,
-            log_priors: (0..=pool.min(scoring.max_variants).max(k))
-                .map(|size| scoring.sizes.log(size))
-                .collect(),
-            size: k,
+            size: 0,
             explained: 0.0,
             gained: 0.0,
             max_loss: scoring.max_loss,
-        }
+        };
+        swept.move_by(model);
+        Self { explained: 0.0, gained: 0.0, ..swept }
     }
 
     pub fn pool_size(&self) -> usize {

@@ -3,11 +3,12 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use fineloci_analysis::raster::{Axis, partition};
-use fineloci_finemap::{Member, Signal, VariantIndex};
+use fineloci_finemap::VariantIndex;
 use fineloci_stats::normal::neg_log10_p;
 use serde::Serialize;
 
 use super::{
+    Member, Signal,
     manhattan::{add_threshold, ceiling},
     plot::{Mark, Plot, Point, Scale},
 };
@@ -101,6 +102,7 @@ impl Locus {
                 variant: VariantIndex(variant),
                 r2_to_lead: 0.0,
                 pip: 0.0,
+                alpha: 0.0,
             });
             let set = signal.set.iter().filter(is_shown);
             // The set goes first, so that thinning keeps a dot inside each ring.

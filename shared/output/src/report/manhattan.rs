@@ -4,11 +4,14 @@ use fineloci_analysis::{
     Iteration,
     raster::{Axis, COLUMNS, ManhattanRaster, PROBABILITY_ROWS},
 };
-use fineloci_finemap::{Signal, VariantIndex};
+use fineloci_finemap::VariantIndex;
 use fineloci_stats::normal::neg_log10_p;
 use serde::Serialize;
 
-use super::plot::{Mark, Plot, Point, Scale, Tick};
+use super::{
+    Signal,
+    plot::{Mark, Plot, Scale, Tick},
+};
 
 /// The side of a raster's cell, in pixels.
 const CELL: i32 = 2;
@@ -19,7 +22,6 @@ const GENOME_WIDE: f64 = 7.301_029_995_663_981;
 #[derive(Serialize)]
 pub struct Round {
     screen: Plot,
-    selection: Plot,
     added: usize,
     dropped: usize,
 }
@@ -81,15 +83,21 @@ fn draw(axis: &Axis, raster: &ManhattanRaster, y: &Scale) -> Plot {
 pub fn first_screen(axis: &Axis, z: &[f64], signals: &[Signal]) -> Plot {
     const ROWS: i32 = 120;
     const MAX_LABELS: usize = 60;
+    /// More diamonds would hide the scan, and not all would have a plot to lead to.
+    const MAX_MARKS: usize = super::signals::PLOTTED;
     let top = ceiling(z);
     let y = Scale::upward(0.0..top, CELL * ROWS);
     let raster = ManhattanRaster::new(axis, z, |z| neg_log10_p(z) / top * f64::from(ROWS));
     let mut plot = draw(axis, &raster, &y);
     plot.x_ticks = chromosome_ticks(axis);
     add_threshold(&mut plot, WIDTH, &y);
+    let place = |lead: usize| (across(axis.column(lead)), y.pixel(neg_log10_p(z[lead])));
+    if signals.len() > MAX_MARKS {
+        plot.dots("kept", signals.iter().map(|signal| place(signal.lead.variant.0)));
+        return plot;
+    }
     for (number, signal) in (1..).zip(signals) {
-        let lead = signal.lead.variant.0;
-        let at = (across(axis.column(lead)), y.pixel(neg_log10_p(z[lead])));
+        let (lead, at) = (signal.lead.variant.0, place(signal.lead.variant.0));
         let is_near = |mark: &Mark| (mark.at.0 - at.0).abs() < 14 && (mark.at.1 - at.1).abs() < 16;
         let has_room = signals.len() <= MAX_LABELS && !plot.marks.iter().any(is_near);
         let (id, label) = (axis.sites.site(lead).id.into(), has_room.then(|| number.to_string()));
@@ -109,27 +117,26 @@ pub fn values(axis: &Axis, values: &[f64], top: f64, marked: &[usize]) -> Plot {
     plot
 }
 
-/// Each iteration's screening and selection posteriors.
+/// Each iteration's screening posteriors, with the leads that it chose along the top.
 pub fn iterations(axis: &Axis, iterations: &[Iteration]) -> Vec<Round> {
     let y = Scale::upward(0.0..1.0, CELL * PROBABILITY_ROWS as i32);
-    let point = |&(variant, posterior): &(VariantIndex, f64)| -> Point {
-        (across(axis.column(variant.0)), y.pixel(posterior))
+    let points = |leads: &[VariantIndex]| {
+        let mut points: Vec<_> =
+            leads.iter().map(|it| (across(axis.column(it.0)), y.pixel(1.0))).collect();
+        points.dedup();
+        points.into_iter()
     };
     let mut earlier: &[VariantIndex] = &[];
     let mut rounds = Vec::new();
-    for Iteration { screen, choice, .. } in iterations {
-        let (chosen, passed_over): (Vec<(VariantIndex, f64)>, Vec<_>) =
-            choice.searched.iter().partition(|it| choice.model.binary_search(&it.0).is_ok());
+    for Iteration { screen, model, .. } in iterations {
         let (kept, added): (Vec<_>, Vec<_>) =
-            chosen.into_iter().partition(|it| earlier.binary_search(&it.0).is_ok());
-        let mut selection = Plot::new(WIDTH, &y);
-        selection.x_ticks = chromosome_ticks(axis);
-        selection.dots("pool", passed_over.iter().map(point));
-        selection.dots("kept", kept.iter().map(point));
-        selection.dots("added", added.iter().map(point));
-        let (screen, dropped) = (draw(axis, screen, &y), earlier.len() - kept.len());
-        rounds.push(Round { screen, selection, added: added.len(), dropped });
-        earlier = &choice.model;
+            model.iter().partition(|it| earlier.binary_search(it).is_ok());
+        let mut screen = draw(axis, screen, &y);
+        screen.x_ticks = chromosome_ticks(axis);
+        screen.dots("kept", points(&kept));
+        screen.dots("added", points(&added));
+        rounds.push(Round { screen, added: added.len(), dropped: earlier.len() - kept.len() });
+        earlier = model;
     }
     rounds
 }

@@ -22,7 +22,7 @@ use fineloci_analysis::{
     Findings, Iteration, Request,
     raster::{Axis, Sites},
 };
-use fineloci_finemap::Signal;
+use fineloci_finemap::VariantIndex;
 use minijinja::{Environment, UndefinedBehavior, Value, context, value::Serde};
 use serde_json::json;
 
@@ -33,6 +33,9 @@ use crate::{
 };
 
 pub const FILE: &str = "report.html";
+
+type Signal = fineloci_finemap::Signal<VariantIndex>;
+type Member = fineloci_finemap::Member<VariantIndex>;
 
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -48,7 +51,8 @@ pub fn write(
         Findings::Association(scan, found) => {
             let (iterations, signals) =
                 found.as_ref().map_or((&[][..], &[][..]), |it| (&it.iterations, &it.signals));
-            association(&scan.genome, &scan.scan.z, iterations, signals)
+            let unresolved = Serde(found.as_ref().map(|found| signals::unresolved(scan, found)));
+            context! { unresolved, ..association(&scan.genome, &scan.scan.z, iterations, signals) }
         }
         Findings::Effects(found) => effects::plots(&found.genome, &found.z, &found.effects),
         Findings::Validation(_, found) => {
@@ -94,6 +98,7 @@ fn render(context: Value) -> Result<String, minijinja::Error> {
         "parts.html",
         "run.html",
         "scan.html",
+        "unresolved.html",
         "effects.html",
         "cv.html",
         "grm.html",

@@ -1,17 +1,18 @@
 //! The rows of the report's tables of variants.
 
-use fineloci_analysis::raster::Axis;
-use fineloci_finemap::{Member, Signal};
+use fineloci_analysis::{Association, FineMap, raster::Axis};
 use fineloci_stats::{hardy_weinberg, normal::neg_log10_p};
 use fineloci_tables::ChromosomeKind as Kind;
 use libm::exp;
 use serde::Serialize;
 
-use super::locus::Locus;
+use super::{Member, Signal, locus::Locus};
 
 /// What all signals share, so that the page stays small however many there are.
 const POINTS: usize = 120_000;
-const SET_ROWS: usize = 2000;
+/// The strongest signals that get a plot, and that get a line.
+pub const PLOTTED: usize = 200;
+const LISTED: usize = 5000;
 /// The Hardy-Weinberg p-value below which a lead is flagged, and the chi-square that has it.
 const DEPARTURE: f64 = 1e-6;
 const DEPARTURE_CHI_SQUARE: f64 = 23.93;
@@ -45,6 +46,7 @@ struct Equilibrium {
 
 #[derive(Serialize)]
 pub struct SignalRow<'a> {
+    number: usize,
     lead: Site<'a>,
     /// The odds or rate ratio, and its 95% interval.
     ratios: [f64; 3],
@@ -57,7 +59,15 @@ pub struct SignalRow<'a> {
     set_min_r2: f64,
     set: Vec<SetRow<'a>>,
     equilibrium: Equilibrium,
-    locus: Locus,
+    locus: Option<Locus>,
+}
+
+/// A locus that is significant in the first screen, and has no signal.
+#[derive(Serialize)]
+pub struct Unresolved<'a> {
+    number: usize,
+    best: Site<'a>,
+    probability: f64,
 }
 
 impl<'a> Site<'a> {
@@ -115,20 +125,42 @@ pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], signals: &[Signal]) -> Vec<Signa
         pip: member.pip,
         r2: member.r2_to_lead,
     };
-    let row = |signal: &Signal| SignalRow {
+    let mut by_strength: Vec<_> = signals.iter().enumerate().collect();
+    by_strength.sort_by(|a, b| b.1.z().total_cmp(&a.1.z()));
+    let points = (POINTS / signals.len().clamp(1, PLOTTED)).min(3000);
+    let row = |(rank, (place, signal)): (usize, (usize, &Signal))| SignalRow {
+        number: place + 1,
         lead: Site::new(axis, z, signal.lead.variant.0),
         ratios: [0.0, -1.96, 1.96].map(|step| exp(signal.beta + step * signal.standard_error)),
         effects: [0.0, -1.96, 1.96].map(|step| signal.beta + step * signal.standard_error),
-        joint: neg_log10_p(signal.z),
+        joint: neg_log10_p(signal.z()),
         probability: signal.probability,
         pip: signal.lead.pip,
         set_size: signal.set.len(),
         set_min_r2: signal.min_r2(),
-        set: signal.set.iter().take((SET_ROWS / signals.len()).min(8)).map(set_row).collect(),
+        set: signal.set.iter().take(if rank < PLOTTED { 8 } else { 0 }).map(set_row).collect(),
         equilibrium: Equilibrium::new(axis, signal.lead.variant.0),
-        locus: Locus::new(axis, z, signal, (POINTS / signals.len()).min(3000)),
+        locus: (rank < PLOTTED).then(|| Locus::new(axis, z, signal, points)),
     };
-    signals.iter().map(row).collect()
+    let mut rows: Vec<_> = by_strength.into_iter().take(LISTED).enumerate().map(row).collect();
+    rows.sort_by_key(|it| it.number);
+    rows
+}
+
+/// The most probable first.
+pub fn unresolved<'a>(scan: &'a Association, found: &FineMap) -> Vec<Unresolved<'a>> {
+    const SHOWN: usize = 50;
+    let (axis, z) = (Axis::new(&scan.genome), &scan.scan.z);
+    let row = |(number, locus): (usize, &fineloci_analysis::Locus)| {
+        let peaks = locus.extent.0.iter().map(|run| scan.strongest(run.clone()).0);
+        let best = peaks.max_by(|&a, &b| z[a].abs().total_cmp(&z[b].abs()))?;
+        Some(Unresolved { number, best: Site::new(&axis, z, best), probability: locus.probability })
+    };
+    let mut rows: Vec<_> =
+        (1..).zip(&found.loci).filter(|it| it.1.signals == 0).filter_map(row).collect();
+    rows.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    rows.truncate(SHOWN);
+    rows
 }
 
 /// The first screen's best variants, no two from neighbouring columns of the Manhattan plot.

@@ -3,16 +3,22 @@
 use std::path::Path;
 
 use fineloci_analysis::Genome;
-use fineloci_finemap::Signal;
+use fineloci_finemap::{Signal, VariantIndex};
 use fineloci_stats::normal::neg_log10_p;
 
 use super::row::{Row, header};
 use crate::{Error, error::write_file};
 
-pub fn write_signals(genome: &Genome, signals: &[Signal], folder: &Path) -> Result<(), Error> {
+/// `loci` has each variant's place among the loci.
+pub fn write_signals(
+    genome: &Genome,
+    signals: &[Signal<VariantIndex>],
+    loci: &[Option<u32>],
+    folder: &Path,
+) -> Result<(), Error> {
     let mut table = header(
         "signal variant chromosome position effect_allele other_allele effect_allele_frequency beta \
-         standard_error neg_log_10_p_value probability pip set_size set_min_r2",
+         standard_error neg_log_10_p_value probability pip set_size set_min_r2 locus",
     );
     let mut sets =
         header("signal variant chromosome position effect_allele other_allele pip r2_to_lead");
@@ -25,11 +31,12 @@ pub fn write_signals(genome: &Genome, signals: &[Signal], folder: &Path) -> Resu
             .number(genome.counts[signal.lead.variant].frequency())
             .number(signal.beta)
             .number(signal.standard_error)
-            .number(neg_log10_p(signal.z))
+            .number(neg_log10_p(signal.z()))
             .number(signal.probability)
             .number(signal.lead.pip)
             .integer(signal.set.len())
-            .number(signal.min_r2());
+            .number(signal.min_r2())
+            .integer(loci[signal.lead.variant].map_or(0, |place| place + 1));
         for member in &signal.set {
             Row::new(&mut sets)
                 .integer(number)

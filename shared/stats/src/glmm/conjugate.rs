@@ -5,12 +5,20 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use super::{Covariance, FitError, spectral::SpectralBasis, woodbury::Woodbury};
+use super::{
+    Covariance, FitError, PackedDesign, packed, spectral::SpectralBasis, woodbury::Woodbury,
+};
 
 const MAX_STEPS: usize = 500;
+/// The relative errors to which packed columns are taken out of the first row, and of the others. Those
+/// errors stay in the iterates, so they must suit the finest solve that may follow.
+const PACKED_ERRORS: [f64; 2] = [3e-5, 3e-3];
 
 /// Solutions with their products by each K, from which a solve for another H or b starts for free.
-pub(super) struct Iterates {
+pub(super) struct Iterates<'a> {
+    /// The design's further columns, and each row's coefficients on them.
+    packed: Option<&'a dyn PackedDesign>,
+    pub coefficients: Array2<f64>,
     solutions: Array2<f64>,
     pub products: Vec<Array2<f64>>,
 }
@@ -20,6 +28,7 @@ pub(super) struct Improved {
     pub solutions: Array2<f64>,
     /// `b - H x`: all but a combination of the design's rows has been solved away.
     pub leftovers: Array2<f64>,
+    pub steps: usize,
 }
 
 pub(super) fn row_dots(a: ArrayView2<f64>, b: &Array2<f64>) -> Array1<f64> {
@@ -38,9 +47,40 @@ impl Covariance<'_> {
     }
 }
 
-impl Iterates {
-    pub fn zeros(shape: (usize, usize), effects: usize) -> Self {
-        Self { solutions: Array2::zeros(shape), products: vec![Array2::zeros(shape); effects] }
+impl<'a> Iterates<'a> {
+    pub fn zeros(
+        shape: (usize, usize),
+        effects: usize,
+        packed: Option<&'a dyn PackedDesign>,
+    ) -> Self {
+        Self {
+            packed,
+            coefficients: Array2::zeros((shape.0, packed.map_or(0, PackedDesign::columns))),
+            solutions: Array2::zeros(shape),
+            products: vec![Array2::zeros(shape); effects],
+        }
+    }
+
+    /// Q times some rows of `leftovers`, once the packed columns are out of those.
+    fn precondition(
+        &mut self,
+        preconditioner: &Woodbury,
+        leftovers: &mut Array2<f64>,
+        rows: &[usize],
+        goal: impl Fn(usize) -> f64,
+    ) -> Result<Array2<f64>, FitError> {
+        let mut left = leftovers.select(Axis(0), rows);
+        let mut corrections = preconditioner.apply(left.view());
+        if let Some(design) = self.packed {
+            let goals: Vec<_> = rows.iter().copied().map(goal).collect();
+            let taken =
+                packed::take_out(design, preconditioner, (&mut left, &mut corrections), &goals)?;
+            for (place, &row) in rows.iter().enumerate() {
+                self.coefficients.row_mut(row).scaled_add(1.0, &taken.row(place));
+                leftovers.row_mut(row).assign(&left.row(place));
+            }
+        }
+        Ok(corrections)
     }
 
     pub fn solution(&self, row: usize) -> ndarray::ArrayView1<'_, f64> {
@@ -62,14 +102,22 @@ impl Iterates {
         let goal = |row: usize| floors[row].max(sizes[row] * tolerance(row) * tolerance(row));
 
         let mut leftovers = &targets - covariance.total(&self.solutions, &self.products);
-        let mut corrections = preconditioner.apply(leftovers.view());
+        if let Some(design) = self.packed {
+            leftovers -= &design.combine(self.coefficients.view())?;
+        }
+        let packed_goal = |row: usize| {
+            (0.1 * goal(row)).min(floors[row].max(sizes[row] * PACKED_ERRORS[row.min(1)].powi(2)))
+        };
+        let all = Vec::from_iter(0..targets.nrows());
+        let mut corrections =
+            self.precondition(preconditioner, &mut leftovers, &all, packed_goal)?;
         let mut errors = row_dots(leftovers.view(), &corrections);
         let mut directions = corrections.clone();
-        for _ in 0..MAX_STEPS {
+        for steps in 0..MAX_STEPS {
             let active: Vec<_> =
                 (0..targets.nrows()).filter(|&row| errors[row] > goal(row)).collect();
             if active.is_empty() {
-                return Ok(Improved { solutions: corrections + &self.solutions, leftovers });
+                return Ok(Improved { solutions: corrections + &self.solutions, leftovers, steps });
             }
             let moving = directions.select(Axis(0), &active);
             let product =
@@ -98,7 +146,8 @@ impl Iterates {
                 }
             }
             drop((moving, products, images));
-            let corrected = preconditioner.apply(leftovers.select(Axis(0), &active).view());
+            let corrected =
+                self.precondition(preconditioner, &mut leftovers, &active, packed_goal)?;
             for (&row, correction) in active.iter().zip(corrected.rows()) {
                 let error = leftovers.row(row).dot(&correction);
                 let carried = error / errors[row];
@@ -126,7 +175,7 @@ pub(super) fn solve(
     for (targets, mut solutions) in
         targets.axis_chunks_iter(Axis(0), batch).zip(solutions.axis_chunks_iter_mut(Axis(0), batch))
     {
-        let mut iterates = Iterates::zeros(targets.dim(), 0);
+        let mut iterates = Iterates::zeros(targets.dim(), 0, None);
         let sizes = row_dots(targets, &preconditioner.apply(targets));
         let improved =
             iterates.improve(covariance, preconditioner, (targets, sizes), |_| tolerance, false)?;

@@ -4,8 +4,8 @@ use ndarray::{Array1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Effect, FitError, MixedModel, dense::DenseSolver, plain::PlainSolver, reml::StepSolver,
-    spectral::SpectralSolver,
+    Effect, FitError, MixedModel, PackedDesign, dense::DenseSolver, plain::PlainSolver,
+    reml::StepSolver, spectral::SpectralSolver,
 };
 use crate::{Family, ScoreModel};
 
@@ -15,7 +15,7 @@ pub struct Fit {
     pub kappa: Vec<f64>,
     /// phi, which is under 1 for underdispersed counts alone.
     pub dispersion: f64,
-    /// One for each row of the design.
+    /// One for each row of the design, and then for each packed column.
     pub coefficients: Vec<f64>,
     /// Whether Firth's adjustment was needed.
     pub firth: bool,
@@ -44,11 +44,21 @@ impl Fit {
 impl MixedModel<'_> {
     /// Fits a design, starting from an earlier fit if there is one.
     pub fn fit(&self, design: ArrayView2<f64>, start: Option<&Fit>) -> Result<Fit, FitError> {
+        self.fit_with(design, None, start)
+    }
+
+    /// The same with further columns, whose coefficients come last. They need a spectral basis.
+    pub fn fit_with(
+        &self,
+        design: ArrayView2<f64>,
+        packed: Option<&dyn PackedDesign>,
+        start: Option<&Fit>,
+    ) -> Result<Fit, FitError> {
         if self.family.is_linear() {
-            return self.fit_linear(&mut *self.solver(design)?, design, start);
+            return self.fit_linear(&mut *self.solver(design, packed)?, design, start);
         }
         let attempt = |start: Option<&Fit>, firth| {
-            self.fit_quasi(&mut *self.solver(design)?, design, start, firth)
+            self.fit_quasi(&mut *self.solver(design, packed)?, design, start, firth)
         };
         match attempt(start, false) {
             Ok(Some(fit)) if fit.converged => Ok(fit),
@@ -78,11 +88,12 @@ impl MixedModel<'_> {
     fn solver<'s, 'd: 's>(
         &'s self,
         design: ArrayView2<'d, f64>,
+        packed: Option<&'s dyn PackedDesign>,
     ) -> Result<Box<dyn StepSolver + 's>, FitError> {
         Ok(match &self.spectrum {
             None if PlainSolver::suits(&self.effects) => Box::new(PlainSolver(design.reborrow())),
             None => Box::new(DenseSolver::new(&self.effects, design)?),
-            Some(spectrum) => Box::new(SpectralSolver::new(spectrum, design.reborrow())),
+            Some(spectrum) => Box::new(SpectralSolver::new(spectrum, design.reborrow(), packed)),
         })
     }
 }

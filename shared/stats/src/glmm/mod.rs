@@ -15,6 +15,7 @@ mod dense;
 mod effect;
 mod fit;
 mod linear;
+mod packed;
 mod plain;
 mod quasi;
 mod reml;
@@ -26,9 +27,10 @@ mod tests;
 mod woodbury;
 
 pub use effect::{Effect, Operator};
-use fineloci_linalg::{NotPositiveDefinite, inverse_root, product};
+use fineloci_linalg::{NotPositiveDefinite, eigen, inverse_root, product, product_in_place};
 pub use fit::Fit;
 use ndarray::{Array1, Array2, ArrayView2};
+pub use packed::PackedDesign;
 pub use plain::PlainFit;
 pub use score_model::ScoreModel;
 pub use sketch::{directions, factor_among};
@@ -36,6 +38,9 @@ pub use spectral::SpectralBasis;
 
 use self::{dense::DenseProjector, woodbury::Woodbury};
 use crate::Family;
+
+/// A direction of which P takes a smaller share is rounding.
+const MIN_SHARE: f64 = 1e-8;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FitError {
@@ -97,21 +102,50 @@ impl<'a> MixedModel<'a> {
         self.spectrum = Some(basis);
     }
 
+    fn covariance(&self, fit: &Fit) -> Covariance<'_> {
+        Covariance {
+            effects: &self.effects,
+            kappa: fit.kappa.clone(),
+            noise: fit.noise(self.family),
+        }
+    }
+
+    /// The same P in a shape for packed genotypes, with at most `rank` of the first effect's eigenvectors.
+    pub fn low_rank(
+        &self,
+        fit: &Fit,
+        design: ArrayView2<f64>,
+        rank: usize,
+    ) -> Result<LowRankProjector, FitError> {
+        let Some(spectrum) = &self.spectrum else {
+            let DenseProjector { diagonal, factor } =
+                DenseProjector::new(&self.covariance(fit), design)?;
+            let shares = vec![1.0; factor.nrows()];
+            return Ok(LowRankProjector { diagonal, directions: factor, shares, is_exact: true });
+        };
+        let Woodbury { diagonal, factor, .. } =
+            spectrum.approximate(&self.covariance(fit), design, rank)?;
+        let overlaps = product((&factor / &diagonal).view(), factor.t());
+        let (shares, turn) = eigen(overlaps.view()).ok_or(FitError::Diverged)?;
+        let shares: Vec<_> = shares.into_iter().take_while(|&share| share > MIN_SHARE).collect();
+        let turn = Array2::from_shape_fn((shares.len(), turn.ncols()), |at| {
+            turn[at] / shares[at.0].sqrt()
+        });
+        let directions = product_in_place(turn.view(), factor);
+        Ok(LowRankProjector { diagonal, directions, shares, is_exact: false })
+    }
+
     /// P for a fit's H and any design.
     pub fn projector<'m>(
         &'m self,
         fit: &Fit,
         design: ArrayView2<f64>,
     ) -> Result<Projector<'m>, FitError> {
-        let covariance = Covariance {
-            effects: &self.effects,
-            kappa: fit.kappa.clone(),
-            noise: fit.noise(self.family),
-        };
+        let covariance = self.covariance(fit);
         Ok(match &self.spectrum {
             None => Projector(Multiplier::Dense(DenseProjector::new(&covariance, design)?)),
             Some(spectrum) => Projector(Multiplier::Iterative(
-                spectrum.approximate(&covariance, design)?,
+                spectrum.approximate(&covariance, design, usize::MAX)?,
                 covariance,
             )),
         })
@@ -135,11 +169,13 @@ enum Multiplier<'a> {
 }
 
 /// P in a shape that packed genotypes can be multiplied by.
-pub struct LowRankProjector<'a> {
+pub struct LowRankProjector {
     /// D. For an exact form, the diagonal of `H^-1`: a scale to judge variances by.
-    pub diagonal: &'a Array1<f64>,
-    /// F.
-    pub factor: &'a Array2<f64>,
+    pub diagonal: Array1<f64>,
+    /// The rows of F, each divided by the root of its share. Unless they are exact, they are orthonormal
+    /// under `1 / D`, and the design's come first, with shares of 1.
+    pub directions: Array2<f64>,
+    pub shares: Vec<f64>,
     /// Whether `P = F'F`. If not, `P ~ D - F'F`.
     pub is_exact: bool,
 }
@@ -152,21 +188,6 @@ impl Projector<'_> {
             Multiplier::Iterative(approximate, covariance) => {
                 conjugate::solve(covariance, approximate, vectors, tolerance)
             }
-        }
-    }
-
-    pub fn low_rank(&self) -> LowRankProjector<'_> {
-        match &self.0 {
-            Multiplier::Dense(dense) => LowRankProjector {
-                diagonal: &dense.diagonal,
-                factor: &dense.factor,
-                is_exact: true,
-            },
-            Multiplier::Iterative(woodbury, _) => LowRankProjector {
-                diagonal: &woodbury.diagonal,
-                factor: &woodbury.factor,
-                is_exact: false,
-            },
         }
     }
 }

@@ -44,6 +44,19 @@ impl ScoreModel {
         })
     }
 
+    /// The same trait about other means, with the intercept as its design.
+    pub(crate) fn with_means(&self, means: Vec<f64>) -> Self {
+        let weights: Vec<_> = means.iter().map(|&mean| self.family.weight(mean)).collect();
+        let values = self.deviations.iter().zip(&self.means).map(|(a, b)| a + b);
+        Self {
+            deviations: values.zip(&means).map(|(value, mean)| value - mean).collect(),
+            basis: Array2::from_elem((1, means.len()), weights.iter().sum::<f64>().sqrt().recip()),
+            means,
+            weights,
+            ..*self
+        }
+    }
+
     /// Takes the design out of x, and returns `x'W x` of what is left.
     pub(crate) fn project(&self, x: &mut [f64]) -> f64 {
         let mut weighted = vec![0.0; x.len()];

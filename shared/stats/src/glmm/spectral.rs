@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Covariance, Effect, FitError, column_squares,
+    Covariance, Effect, FitError, PackedDesign, column_squares,
     conjugate::{self, Iterates, row_dots},
     reml::{Solution, StepSolver},
     sketch::{Sketch, directions, signs},
@@ -21,6 +21,8 @@ use super::{
 
 /// The steps of a fit after which it is solved more carefully.
 const PATIENCE: usize = 12;
+/// A solve that takes more steps shows that Q is far from P.
+const QUICK_SOLVE: usize = 3;
 
 /// What iterative solves know of the random effects beforehand.
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,18 +77,22 @@ impl SpectralBasis {
         directions(&self.sketches[0].factor)
     }
 
-    /// Q.
+    /// Q, with at most `rank` of the first effect's eigenvectors.
     pub(super) fn approximate(
         &self,
         covariance: &Covariance,
         design: ArrayView2<f64>,
+        rank: usize,
     ) -> Result<Woodbury, FitError> {
         let (mut variances, mut parts) = (covariance.noise.clone(), Vec::new());
-        for (&kappa, sketch) in
-            covariance.kappa.iter().zip(&self.sketches).filter(|(kappa, _)| **kappa > 0.0)
-        {
-            variances.scaled_add(kappa, &sketch.rest);
-            parts.push((kappa.sqrt(), sketch.factor.view()));
+        let ranks = [rank].into_iter().chain(std::iter::repeat(usize::MAX));
+        for ((&kappa, sketch), rank) in covariance.kappa.iter().zip(&self.sketches).zip(ranks) {
+            if kappa > 0.0 {
+                let (kept, rest) =
+                    sketch.factor.view().split_at(Axis(0), rank.min(sketch.factor.nrows()));
+                variances.scaled_add(kappa, &(column_squares(&rest.to_owned()) + &sketch.rest));
+                parts.push((kappa.sqrt(), kept));
+            }
         }
         Woodbury::new(variances.mapv(f64::recip), &parts, design)
     }
@@ -96,12 +102,14 @@ pub(super) struct SpectralSolver<'a> {
     spectrum: &'a SpectralBasis,
     design: ArrayView2<'a, f64>,
     /// For y*, then each probe.
-    iterates: Iterates,
+    iterates: Iterates<'a>,
     /// `S z` for each effect.
     sketched: Vec<Array2<f64>>,
     /// For each effect, every person's `z (K - S) z`, averaged over probes.
     misses: Vec<Array1<f64>>,
     solves: usize,
+    /// The most steps that a solve has taken.
+    longest: usize,
 }
 
 fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
@@ -109,7 +117,11 @@ fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
 }
 
 impl<'a> SpectralSolver<'a> {
-    pub fn new(spectrum: &'a SpectralBasis, design: ArrayView2<'a, f64>) -> Self {
+    pub fn new(
+        spectrum: &'a SpectralBasis,
+        design: ArrayView2<'a, f64>,
+        packed: Option<&'a dyn PackedDesign>,
+    ) -> Self {
         let probes = spectrum.probes.view();
         let sketched: Vec<_> =
             spectrum.sketches.iter().map(|sketch| sketch.apply(probes)).collect();
@@ -120,10 +132,11 @@ impl<'a> SpectralSolver<'a> {
         Self {
             spectrum,
             design,
-            iterates: Iterates::zeros((1 + probes.nrows(), probes.ncols()), sketched.len()),
+            iterates: Iterates::zeros((1 + probes.nrows(), probes.ncols()), sketched.len(), packed),
             sketched,
             misses,
             solves: 0,
+            longest: 0,
         }
     }
 
@@ -175,7 +188,7 @@ impl StepSolver for SpectralSolver<'_> {
         let finest = [1e-2, 1e-3, 2e-4][(self.solves / PATIENCE).min(2)];
         let is_slow = self.solves >= PATIENCE;
         self.solves += 1;
-        let approximate = self.spectrum.approximate(covariance, self.design)?;
+        let approximate = self.spectrum.approximate(covariance, self.design, usize::MAX)?;
         let targets =
             concatenate![Axis(0), working.view().insert_axis(Axis(0)), self.spectrum.probes];
         let tolerance = |row| {
@@ -204,12 +217,17 @@ impl StepSolver for SpectralSolver<'_> {
             approximations.slice(probes),
         );
         // The information sets only the pace, so Q mostly serves for P.
-        let projected = match is_slow {
+        self.longest = self.longest.max(improved.steps);
+        let projected = match is_slow || self.longest > QUICK_SOLVE {
             true => conjugate::solve(covariance, &approximate, moved.view(), 0.1)?,
             false => approximate.apply(moved.view()),
         };
         Ok(Solution {
-            coefficients: approximate.coefficients(&improved.leftovers.row(0).to_owned()),
+            coefficients: concatenate![
+                Axis(0),
+                approximate.coefficients(&improved.leftovers.row(0).to_owned()),
+                self.iterates.coefficients.row(0)
+            ],
             score: explained - traces,
             information: product(projected.view(), moved.t()),
             residual,

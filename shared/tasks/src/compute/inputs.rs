@@ -51,10 +51,6 @@ impl File {
         self.0.samples()
     }
 
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.0.source().paths().eq(other.0.source().paths())
-    }
-
     /// Calls `work` on runs of rows short enough to stay in the cache, and joins its results.
     pub fn map_blocks<T, I: IntoIterator<Item = T>>(
         &self,

@@ -1,139 +1,139 @@
-//! Products of variants with each other.
+//! LD between variants, with missing calls rounded. It only decides where to look.
 
-use fineloci_genotypes::{Block, Columns, Imputation};
-use fineloci_simd::{dot, vectorised};
-use fineloci_stats::calibration::LocalLd;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use fineloci_finemap::loci::Anchor;
+use fineloci_genotypes::{Block, Imputation};
+use fineloci_stats::Policy;
+use ndarray::Array2;
 
-use super::{inputs::Inputs, row};
-use crate::{FindProxies, KinshipLd, TaskError, WeightedGram, Weights};
+use super::inputs::Inputs;
+use crate::{FindAnchors, MaskedPairs, Pair, PairsInLd, TaskError};
 
-/// `W x` for some variants.
-pub fn weighted_columns(
-    block: &Block,
-    variants: impl Iterator<Item = usize>,
-    weights: &[f64],
-    limbs: usize,
-) -> Columns {
-    let (mut columns, mut x) = (Columns::new(block.samples()), vec![0.0; block.samples()]);
-    for variant in variants {
-        block.expand(variant, &mut x);
-        vectorised(|| x.iter_mut().zip(weights).for_each(|(x, weight)| *x *= weight));
-        columns.push(&x, limbs);
-    }
-    columns
-}
-
-pub fn weighted_gram(task: &WeightedGram, inputs: &Inputs) -> Result<Array2<f64>, TaskError> {
-    let (file, Weights(weights)) = (inputs.file()?, inputs.get()?);
-    let columns =
-        weighted_columns(&file.block(&task.rows[..task.leading])?, 0..task.leading, weights, 3);
-    let products =
-        file.map_blocks(&task.rows, |block| block.centred(Imputation::Exact).project(&columns))?;
-    Ok(Array2::from_shape_vec((task.rows.len(), task.leading), products)
-        .expect("the length is the shape's"))
-}
-
-pub fn find_proxies(task: &FindProxies, inputs: &Inputs) -> Result<Vec<usize>, TaskError> {
-    let vectors = inputs.vectors(0)?;
-    let flags = inputs.file()?.map_blocks(&task.rows, |block| {
-        let products = block.centred(Imputation::Rounded).project(vectors);
-        let is_proxy = |variant: usize| {
-            let squares = block.counts()[variant].sum_of_squares();
-            row(&products, variant)
-                .iter()
-                .zip(&task.bounds)
-                .any(|(product, bound)| product * product >= bound * squares)
-        };
-        (0..block.len()).map(is_proxy).collect::<Vec<_>>()
-    })?;
-    Ok((0..flags.len()).filter(|&place| flags[place]).collect())
-}
-
+/// Variants that are read together.
 const RUN: usize = 64;
 
-/// Loadings of variants by directions, as runs of variants for each direction.
-fn in_runs(loadings: &Array2<f64>) -> Vec<Vec<[f32; RUN]>> {
-    let run = |variants: ArrayView2<f64>| {
-        let direction = |loadings: ArrayView1<f64>| {
-            std::array::from_fn(|variant| {
-                loadings.get(variant).map_or(0.0, |&loading| loading as f32)
-            })
-        };
-        variants.columns().into_iter().map(direction).collect()
-    };
-    loadings.axis_chunks_iter(Axis(0), RUN).map(run).collect()
+/// Turns products of a block's variants with columns into r, given each column's sum of squares.
+fn correlations(
+    mut products: Array2<f64>,
+    squares: impl Fn(usize) -> f64,
+    columns: &[f64],
+) -> Array2<f64> {
+    for ((row, column), product) in products.indexed_iter_mut() {
+        *product /= (squares(row) * columns[column]).sqrt();
+    }
+    products
 }
 
-/// Takes the basis out of cross-products, given both sides' loadings on it.
-fn project_out(products: &mut Array2<f64>, own: ArrayView2<f64>, others: &[Vec<[f32; RUN]>]) {
-    for (mut products, own) in products.rows_mut().into_iter().zip(own.rows()) {
-        let products = products.as_slice_mut().unwrap_or_default();
-        vectorised(
-            #[inline(always)]
-            || {
-                // A run of sums stays in registers while every direction passes.
-                for (run, products) in products.chunks_mut(RUN).enumerate() {
-                    let mut sums = [0.0; RUN];
-                    for (&loading, direction) in own.iter().zip(&others[run]) {
-                        sums.iter_mut()
-                            .zip(direction)
-                            .for_each(|(sum, other)| *sum += loading as f32 * other);
-                    }
-                    products
-                        .iter_mut()
-                        .zip(sums)
-                        .for_each(|(product, sum)| *product -= f64::from(sum));
-                }
-            },
-        );
+fn squares(block: &Block, variant: usize) -> f64 {
+    block.counts()[variant].sum_of_squares()
+}
+
+/// r of a block's variants with some of another's.
+fn against(others: &Block, chosen: &[usize]) -> impl Fn(&Block) -> Array2<f64> + use<> {
+    let columns = others.as_columns(chosen.iter().copied());
+    let own: Vec<_> = chosen.iter().map(|&it| squares(others, it)).collect();
+    move |block| {
+        correlations(
+            block.centred(Imputation::Rounded).project(&columns),
+            |it| squares(block, it),
+            &own,
+        )
     }
 }
 
-pub fn to_kinship(task: &KinshipLd, inputs: &Inputs) -> Result<Vec<LocalLd>, TaskError> {
-    let (basis, file, kinship_file) =
-        (inputs.vectors(0)?, inputs.file()?, &inputs.blocks()?.1.file);
-    let people = file.samples() as f64;
-    let mut lds = Vec::new();
-    for (own, near) in &task.windows {
-        let (block, window) = (
-            file.block(&task.rows[own.clone()])?,
-            kinship_file.block(&task.kinship_rows[near.clone()])?,
-        );
-        let columns = window.as_columns(0..window.len());
-        let scales: Array1<_> = window
-            .counts()
-            .iter()
-            .map(|counts| (counts.kinship_weight() / people).sqrt())
-            .collect();
-        let window_loadings = window.centred(Imputation::Rounded).project(basis);
-        let directions = in_runs(&window_loadings);
-        let covariances = |block: &Block, loadings: &Array2<f64>| {
-            let mut products = block.centred(Imputation::Rounded).project(&columns);
-            project_out(&mut products, loadings.view(), &directions);
-            products * &scales
-        };
-        let among_window = covariances(&window, &window_loadings);
-        // Where the kinship takes every variant, the window holds the block's own rows.
-        let inside = (file.is_same(kinship_file)).then(|| {
-            task.kinship_rows[near.clone()]
-                .windows(own.len().max(1))
-                .position(|rows| rows == &task.rows[own.clone()])
-        });
-        let with_window = match inside.flatten() {
-            Some(start) => among_window.slice(s![start..start + own.len(), ..]).to_owned(),
-            None => covariances(&block, &block.centred(Imputation::Rounded).project(basis)),
-        };
-        let correlations = among_window * scales.view().insert_axis(Axis(1));
-        lds.extend(block.counts().iter().enumerate().map(|(variant, counts)| {
-            let (r, squares) = (row(&with_window, variant), counts.sum_of_squares());
-            // Rows of next to no correlation add nothing but time.
-            let term = |(other, &r_other): (usize, &f64)| match r_other * r_other > 2e-3 * squares {
-                true => r_other * dot(row(&correlations, other), r),
-                false => r_other * r_other,
+pub fn pairs(task: &PairsInLd, inputs: &Inputs) -> Result<Vec<[usize; 2]>, TaskError> {
+    let (file, leading) = (inputs.file()?, Vec::from_iter(0..task.leading));
+    let r = against(&file.block(&task.rows[..task.leading])?, &leading);
+    let mut pairs = Vec::new();
+    for (first, rows) in (0..).step_by(RUN).zip(task.rows.chunks(RUN)) {
+        for ((row, column), r) in r(&file.block(rows)?).indexed_iter() {
+            pairs.extend(
+                (first + row > column && r * r >= task.r2).then_some([column, first + row]),
+            );
+        }
+    }
+    Ok(pairs)
+}
+
+pub fn anchors(task: &FindAnchors, inputs: &Inputs) -> Result<Vec<Anchor>, TaskError> {
+    let (file, variants) = (inputs.file()?, task.rows.len());
+    let mut blocks: Vec<Option<Block>> = task.rows.chunks(RUN).map(|_| None).collect();
+    let mut anchors = Vec::<Anchor>::new();
+    for (place, &variant) in task.candidates.iter().enumerate() {
+        if place >= task.required && anchors.iter().any(|it| it.reach.contains(&variant)) {
+            continue;
+        }
+        let r = against(&file.block(&[task.rows[variant]])?, &[0]);
+        let (mut reach, mut core) = (variant..variant + 1, variant..variant + 1);
+        let (mut first, mut last) = (variant / RUN + 1, variant / RUN + 1);
+        // Outwards, on each side until the gap since the last proxy is long beside that one's distance.
+        loop {
+            let gap = |distance: usize| task.gap.max(distance / 2);
+            let run = if first > 0 && first * RUN + gap(variant - reach.start) > reach.start {
+                first -= 1;
+                first
+            } else if last < blocks.len() && last * RUN < reach.end + gap(reach.end - variant) {
+                last += 1;
+                last - 1
+            } else {
+                break;
             };
-            LocalLd::new(dot(r, r) / squares, r.iter().enumerate().map(term).sum::<f64>() / squares)
-        }));
+            let block = match &mut blocks[run] {
+                Some(block) => block,
+                empty => {
+                    empty.insert(file.block(&task.rows[run * RUN..variants.min((run + 1) * RUN)])?)
+                }
+            };
+            for (other, r) in (run * RUN..).zip(r(block)) {
+                for (run, least) in [(&mut reach, Policy::PROXY_R2), (&mut core, Policy::CLOSE_R2)]
+                {
+                    if r * r >= least {
+                        *run = run.start.min(other)..run.end.max(other + 1);
+                    }
+                }
+            }
+        }
+        let neighbours = Policy::LOCUS_NEIGHBOURS;
+        reach.start = reach.start.min(variant.saturating_sub(neighbours));
+        reach.end = reach.end.max(variants.min(variant + neighbours + 1));
+        anchors.push(Anchor { variant, reach, core });
     }
-    Ok(lds)
+    Ok(anchors)
+}
+
+/// Each variant of some strength is scored with its neighbours by `(z1² + z2² - 2 r z1 z2) / (1 - r²)`.
+pub fn masked_pairs(task: &MaskedPairs, inputs: &Inputs) -> Result<Vec<Pair>, TaskError> {
+    const REACH: usize = MaskedPairs::REACH;
+
+    let (file, z) = (inputs.file()?, |place: usize| f64::from(task.z[place]));
+    let is_start = |&it: &usize| z(it).abs() > Policy::PAIR_ANCHOR_Z && z(it) * z(it) < task.needed;
+    let starts: Vec<_> = task.own.clone().filter(is_start).collect();
+    let mut pairs = Vec::new();
+    for starts in starts.chunk_by(|a, b| a / (2 * RUN) == b / (2 * RUN)) {
+        let offset = starts[0].saturating_sub(REACH);
+        let block = file
+            .block(&task.rows[offset..task.rows.len().min(starts[starts.len() - 1] + REACH + 1)])?;
+        let r = against(&block, &Vec::from_iter(starts.iter().map(|it| it - offset)))(&block);
+        for (column, &first) in starts.iter().enumerate() {
+            let pair_with = |second: usize| {
+                let r = r[(second - offset, column)];
+                let joint = [z(first) - r * z(second), z(second) - r * z(first)]
+                    .map(|it| it / (1.0 - r * r));
+                let chi_square = joint[0] * z(first) + joint[1] * z(second);
+                let places = [first, second];
+                let effects =
+                    [0, 1].map(|it| joint[it] / squares(&block, places[it] - offset).sqrt());
+                (r * r < Policy::MAX_PAIR_R2 && chi_square > task.needed).then_some(Pair {
+                    places,
+                    effects,
+                    chi_square,
+                })
+            };
+            let neighbours = first.saturating_sub(REACH)..task.rows.len().min(first + REACH + 1);
+            let best = neighbours
+                .filter_map(pair_with)
+                .reduce(|a, b| if b.chi_square > a.chi_square * (1.0 + 1e-6) { b } else { a });
+            pairs.extend(best.filter(|pair| z(pair.places[1]) * z(pair.places[1]) < task.needed));
+        }
+    }
+    Ok(pairs)
 }

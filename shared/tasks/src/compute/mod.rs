@@ -4,17 +4,18 @@
 //! loops of a fixed order.
 
 pub mod effects;
+mod gram;
 pub mod inputs;
 pub mod kinship;
 pub mod ld;
+pub mod locus;
 pub mod screen;
 
-use fineloci_finemap::search::Islands;
 use fineloci_genotypes::{Counts, Imputation};
 use ndarray::Array2;
 
 use self::inputs::Inputs;
-use crate::{Count, Island, MissingSums, Project, TaskError, Weights};
+use crate::{Count, MissingSums, Project, TaskError, Weights};
 
 pub fn count(task: &Count, inputs: &Inputs) -> Result<Result<Vec<Counts>, String>, TaskError> {
     inputs.file()?.counts(&task.rows)
@@ -27,10 +28,6 @@ pub fn missing_sums(task: &MissingSums, inputs: &Inputs) -> Result<Vec<f64>, Tas
 
 pub fn project(task: &Project, inputs: &Inputs) -> Result<Array2<f64>, TaskError> {
     Ok(inputs.file()?.block(&task.rows)?.centred(Imputation::Exact).project(inputs.vectors(0)?))
-}
-
-pub fn island(task: &Island, inputs: &Inputs) -> Result<Vec<usize>, TaskError> {
-    Ok(inputs.get::<Islands>()?.evolve(task.seed))
 }
 
 /// One row of a matrix that a kernel returned.

@@ -1,0 +1,95 @@
+//! Finds the signals in a locus's draws, and the variants that belong to each.
+
+use fineloci_stats::Policy;
+
+use super::sampler::{Slot, Step};
+use crate::{Evidence, Locus};
+
+/// The search's lead is passed over only for a variant with this many times its PIP.
+const LEAD_MARGIN: f64 = 1.1;
+
+/// By falling PIP, in steps, so that rounding does not reorder equals.
+fn by_pip(variants: &mut [usize], pip: impl Fn(usize) -> f64) {
+    variants.sort_by_cached_key(|&it| ((-libm::log(pip(it)) * 256.0) as i64, it));
+}
+
+/// Each variant in turn, by falling PIP, claims its closest proxy in each draw. It leads a signal if most
+/// draws have one for it. So a variant that is drawn beside a lead starts a signal of its own.
+pub fn find(
+    locus: &mut Locus<impl Evidence>,
+    mut draws: Vec<Vec<usize>>,
+    pips: &[f64],
+    searched: &[usize],
+) -> Vec<usize> {
+    let mut candidates: Vec<_> = draws.iter().flatten().chain(searched).copied().collect();
+    candidates.sort_unstable();
+    candidates.dedup();
+    by_pip(&mut candidates, |it| pips[it] * if searched.contains(&it) { LEAD_MARGIN } else { 1.0 });
+    let (mut leads, mut claimed) = (Vec::new(), vec![0; pips.len()]);
+    for candidate in candidates {
+        if claimed[candidate] > draws.iter().filter(|draw| draw.contains(&candidate)).count() {
+            continue;
+        }
+        let row = locus.row(candidate);
+        let r2 = |it: usize| row[it].powi(2) / (row[candidate] * locus.alone.variances[it]);
+        let closest = |draw: &Vec<usize>| {
+            let proxies = (0..draw.len()).filter(|&at| r2(draw[at]) >= Policy::PROXY_R2);
+            proxies.max_by(|&a, &b| r2(draw[a]).total_cmp(&r2(draw[b])))
+        };
+        let claims: Vec<_> = draws.iter().map(closest).collect();
+        if 2 * claims.iter().flatten().count() > draws.len() {
+            leads.push(candidate);
+            for (draw, claim) in draws.iter_mut().zip(claims) {
+                claim.into_iter().for_each(|at| claimed[draw.swap_remove(at)] += 1);
+            }
+        }
+    }
+    leads
+}
+
+/// The variants that belong to one signal. No variant belongs to two.
+pub struct Cluster {
+    pub lead: usize,
+    /// By falling PIP.
+    pub variants: Vec<usize>,
+    /// For each, the summed probability that it is causal and that none before it is. So any first few
+    /// add up to the probability that they hold a causal variant.
+    pub sums: Vec<f64>,
+    /// Of each variant of the locus among `variants`, or else their number.
+    ranks: Vec<u32>,
+}
+
+impl Cluster {
+    /// A variant belongs to the lead that it has most in common with, given the other leads.
+    pub fn around(locus: &mut Locus<impl Evidence>, leads: &[usize], pips: &[f64]) -> Vec<Self> {
+        let given = locus.given(leads, Policy::COLLINEAR);
+        let mut owned = vec![Vec::new(); given.members.len()];
+        for variant in (0..pips.len()).filter(|&it| locus.alone.variances[it] > 0.0) {
+            let shared =
+                |it: usize| given.members[it].regressions[variant].powi(2) * given.information(it);
+            let owner = (0..owned.len()).max_by(|&a, &b| shared(a).total_cmp(&shared(b)));
+            let is_proxy = |&it: &usize| {
+                shared(it) >= Policy::PROXY_R2 * (shared(it) + given.variances[variant])
+            };
+            owner.filter(is_proxy).into_iter().for_each(|it| owned[it].push(variant));
+        }
+        let cluster = |(lead, mut variants): (usize, Vec<usize>)| {
+            by_pip(&mut variants, |it| pips[it]);
+            let mut ranks = vec![variants.len() as u32; pips.len()];
+            (0..).zip(&variants).for_each(|(rank, &variant)| ranks[variant] = rank);
+            Self { lead, sums: vec![0.0; variants.len()], variants, ranks }
+        };
+        given.variants().into_iter().zip(owned).map(cluster).collect()
+    }
+
+    pub fn add(&mut self, step: &Step) {
+        let rank = |slot: &Slot| match *slot {
+            Slot::Holds(variant, _) => Some(self.ranks[variant] as usize),
+            _ => None,
+        };
+        let first_held = step.slots.iter().filter_map(rank).min().unwrap_or(self.variants.len());
+        for (sum, &variant) in self.sums.iter_mut().zip(&self.variants[..first_held]) {
+            *sum += step.scale * step.chances.odds[variant];
+        }
+    }
+}

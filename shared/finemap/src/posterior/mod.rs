@@ -1,0 +1,149 @@
+//! A locus's posterior: each variant's PIP, and its signals with their credible sets.
+//!
+//! A first run of the sampler finds the signals' leads. A second averages each step's probabilities,
+//! which have far less noise than its draws.
+
+mod leads;
+mod sampler;
+mod signal;
+
+use fineloci_simd::{add_scaled, vectorised};
+use fineloci_stats::Policy;
+use serde::{Deserialize, Serialize};
+
+pub use self::signal::{Member, Signal};
+use self::{
+    leads::Cluster,
+    sampler::{Sampler, Slot, Step},
+};
+use crate::{
+    CausalPrior, Evidence, Leads, Locus, Tally,
+    prior::{BySlab, SLABS, mean_effect},
+};
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sampling {
+    pub prior: CausalPrior,
+    /// Of a credible set.
+    pub coverage: f64,
+    /// Whether the signals are those of the search's leads, however probable, and no others.
+    pub keeps_leads: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Posterior {
+    /// For each variant: its PIP, and its mean effect.
+    pub pips: Vec<f64>,
+    pub effects: Vec<f64>,
+    /// That any variant is causal.
+    pub probability: f64,
+    /// In the order of their leads.
+    pub signals: Vec<Signal<usize>>,
+    pub leads: Leads,
+}
+
+/// Sums over steps.
+struct Sums {
+    pips: Vec<f64>,
+    effects: Vec<f64>,
+    idle: BySlab,
+    any: f64,
+}
+
+impl Sums {
+    fn new(variants: usize) -> Self {
+        Self {
+            pips: vec![0.0; variants],
+            effects: vec![0.0; variants],
+            idle: [0.0; SLABS],
+            any: 0.0,
+        }
+    }
+
+    fn add(&mut self, &Step { chances, scale, slab, idle, any, .. }: &Step) {
+        add_scaled(&mut self.pips, scale, &chances.odds);
+        vectorised(
+            #[inline(always)]
+            || {
+                let terms = self.effects.iter_mut().zip(&chances.odds).zip(&chances.effects);
+                terms.for_each(|((sum, odds), effect)| *sum += scale * odds * effect);
+            },
+        );
+        self.idle[slab] += idle;
+        self.any += any;
+    }
+}
+
+impl<E: Evidence> Locus<'_, E> {
+    /// A few draws, which start from these leads.
+    pub fn tally(&mut self, leads: &[usize], prior: CausalPrior, seed: u64) -> Tally {
+        Sampler::new(self, leads, prior, seed).tally()
+    }
+
+    /// The draws start from these leads.
+    pub fn posterior(&mut self, leads: &[usize], sampling: Sampling, seed: u64) -> Posterior {
+        let (variants, searched) = (self.len(), self.places(leads));
+        let mut sampler = Sampler::new(self, leads, sampling.prior, seed);
+        let slots = sampler.slots.len();
+        let sweeps = (Policy::SAMPLER_WORK / (slots * variants.max(1)))
+            .clamp(Policy::MIN_SWEEPS, Policy::MAX_SWEEPS);
+
+        (0..Policy::WARM_UP).for_each(|_| sampler.sweep(|_| ()));
+        let (mut first, mut draws) = (Sums::new(variants), Vec::new());
+        for _ in 0..sweeps / 3 {
+            sampler.sweep(|step| first.add(&step));
+            let strong = |(slot, &chi_square): (&Slot, &f64)| match *slot {
+                Slot::Holds(variant, _) if chi_square > Policy::MIN_SIGNAL_CHI_SQUARE => {
+                    Some(variant)
+                }
+                _ => None,
+            };
+            draws.push(sampler.slots.iter().zip(&sampler.chi_squares).filter_map(strong).collect());
+        }
+        let found = match sampling.keeps_leads {
+            true => searched,
+            false => leads::find(sampler.locus, draws, &first.pips, &searched),
+        };
+        let mut clusters = Cluster::around(sampler.locus, &found, &first.pips);
+
+        let mut sums = Sums::new(variants);
+        for _ in 0..sweeps {
+            sampler.sweep(|step| {
+                sums.add(&step);
+                clusters.iter_mut().for_each(|cluster| cluster.add(&step));
+            });
+        }
+        let (idle, share) = (sampler.idle, 1.0 / sweeps as f64);
+        let rates = std::array::from_fn(|it| {
+            share * sums.idle[it] / idle.factors[it].max(f64::MIN_POSITIVE)
+        });
+        let mut posterior = self.of_variants(&sums, share, rates);
+        posterior.probability = (sums.any * share / slots as f64).min(1.0);
+
+        let mut signals = self.held_signals(sampling, &mut posterior);
+        let sampled = clusters.iter().map(|it| self.signal(it, share, sampling.coverage));
+        signals.extend(
+            sampled.filter(|it| {
+                sampling.keeps_leads || it.probability >= Policy::MIN_SIGNAL_PROBABILITY
+            }),
+        );
+        posterior.leads = self.fit(signals.iter().map(|it| it.lead.variant));
+        posterior.signals = self.completed(signals, &posterior);
+        posterior
+    }
+
+    /// `rates` turn an idle variant's Bayes factors into its PIP.
+    fn of_variants(&self, sums: &Sums, share: f64, rates: BySlab) -> Posterior {
+        let weights = &self.start.log_weights;
+        let (mut pips, mut effects) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
+        for (place, &variant) in self.in_play.iter().enumerate() {
+            (pips[variant], effects[variant]) =
+                ((sums.pips[place] * share).min(1.0), sums.effects[place] * share);
+        }
+        for &(variant, left) in &self.idle {
+            (pips[variant], effects[variant]) =
+                mean_effect(rates, left, left.z(), weights[variant]);
+        }
+        Posterior { pips, effects, probability: 0.0, signals: Vec::new(), leads: Leads::default() }
+    }
+}

@@ -1,0 +1,161 @@
+//! How many causal variants a locus is expected to have, and how large their effects are.
+//!
+//! A locus whose variants' weights add up to W has some with probability `1 - exp(-first W)`. Their
+//! number is then Poisson's, of mean `further W`, given that it is not 0. With equal rates, all variants
+//! are independent; causal variants that cluster make the second the larger. An effect is normal, and its
+//! variance over its sampling variance is one of a few *slabs*.
+//!
+//! EM learns the rates and the slabs' shares from each locus's draws, weighted from the prior that they
+//! were drawn under to the one at hand, and from the Bayes factors of the variants outside all loci.
+
+use fineloci_stats::{Policy, log_add, prior::Zellner};
+use libm::{exp, expm1, log};
+use serde::{Deserialize, Serialize};
+
+use crate::Statistic;
+
+pub(crate) const SLABS: usize = Policy::SLABS.len();
+pub(crate) type BySlab = [f64; SLABS];
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CausalPrior {
+    pub first: f64,
+    pub further: f64,
+    pub slabs: [f64; SLABS],
+}
+
+/// A few draws from one locus's posterior.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    pub(crate) prior: CausalPrior,
+    /// W.
+    pub(crate) weight: f64,
+    /// Each one's causal variants, by slab.
+    pub(crate) draws: Vec<[u16; SLABS]>,
+}
+
+/// Variants that are too weak to need more than their own Bayes factors.
+#[derive(Clone, Copy, Default)]
+pub struct LoneVariants {
+    pub(crate) weight: f64,
+    /// The sum of their weights times their Bayes factors.
+    pub(crate) factors: BySlab,
+}
+
+/// For each slab, a variant's Bayes factor times its weight.
+fn factors(z: f64, log_weight: f64) -> BySlab {
+    let factor =
+        |g: f64| fineloci_simd::exp(Zellner { g }.slope() * z * z + log_weight) / (1.0 + g).sqrt();
+    if z.is_finite() { Policy::SLABS.map(factor) } else { [0.0; SLABS] }
+}
+
+impl LoneVariants {
+    pub fn add(&mut self, z: f64, log_weight: f64) {
+        self.weight += if z.is_finite() { exp(log_weight) } else { 0.0 };
+        self.factors.iter_mut().zip(factors(z, log_weight)).for_each(|(sum, it)| *sum += it);
+    }
+}
+
+/// The mean of a Poisson number, given that it is not 0.
+fn mean_if_any(mean: f64) -> f64 {
+    -mean / expm1(-mean)
+}
+
+impl CausalPrior {
+    /// Before anything is learned, for so many leads among so many variants, in loci of this mean weight.
+    pub fn new(leads: usize, variants: usize, weight: f64) -> Self {
+        let first = leads.max(1) as f64 / variants as f64;
+        Self { first, further: first.max(1.0 / weight), slabs: Policy::SLAB_SHARES }
+    }
+
+    /// Of one set of variants of this size, before their weights and slabs.
+    pub(crate) fn log_size(&self, weight: f64, size: usize) -> f64 {
+        let (first, further) = (self.first * weight, self.further * weight);
+        match size {
+            0 => -first,
+            _ => log(expm1(-first) / expm1(-further)) - further + size as f64 * log(self.further),
+        }
+    }
+
+    /// Of a variant alone.
+    pub(crate) fn log_bayes_factor(&self, chi_square: f64) -> f64 {
+        let each = Policy::SLABS.iter().zip(self.slabs);
+        each.map(|(&g, share)| log(share) + Zellner { g }.log_bayes_factor(chi_square))
+            .fold(f64::NEG_INFINITY, log_add)
+    }
+
+    /// The PIP and the posterior mean effect of a variant outside all loci, whose corrected z is given.
+    pub fn of_lone(&self, statistic: Statistic, z: f64, log_weight: f64) -> (f64, f64) {
+        let (odds, mean) =
+            mean_effect(self.slabs.map(|it| it * self.first), statistic, z, log_weight);
+        (odds / (1.0 + odds), mean / (1.0 + odds))
+    }
+
+    /// `variants` is the prior's p, of which those that are not tested are taken to be like the rest.
+    pub fn learn(mut self, tallies: &[&Tally], lone: LoneVariants, variants: usize) -> Self {
+        let total = lone.weight + tallies.iter().map(|it| it.weight).sum::<f64>();
+        let usual = (total - lone.weight) / tallies.len().max(1) as f64;
+        for _ in (0..Policy::PRIOR_STEPS).take_while(|_| !tallies.is_empty()) {
+            let mut counts: BySlab =
+                std::array::from_fn(|it| self.first * self.slabs[it] * lone.factors[it]);
+            let mut firsts: f64 = counts.iter().sum();
+            // Imagined loci, in which the number of further variants is as it starts.
+            let mut sizes =
+                [1.0, self.further * usual].map(|it| Policy::PRIOR_LOCI * mean_if_any(it));
+            for tally in tallies {
+                let (any, own) = tally.expected(&self);
+                firsts += any * mean_if_any(self.first * tally.weight);
+                sizes[0] += own.iter().sum::<f64>();
+                sizes[1] += any * mean_if_any(self.further * tally.weight);
+                counts.iter_mut().zip(own).for_each(|(count, own)| *count += own);
+            }
+            self.first = (firsts / total).clamp(1.0 / variants as f64, 1.0 - Policy::MIN_PI0);
+            self.further = (self.further * sizes[0] / sizes[1]).max(self.first);
+            let all = counts.iter().sum::<f64>() + Policy::PRIOR_EFFECTS;
+            self.slabs = std::array::from_fn(|it| {
+                (counts[it] + Policy::PRIOR_EFFECTS * Policy::SLAB_SHARES[it]) / all
+            });
+        }
+        self
+    }
+}
+
+/// The sum over slabs of a rate times a variant's factor, and the same times its mean effect.
+pub(crate) fn mean_effect(
+    rates: BySlab,
+    statistic: Statistic,
+    z: f64,
+    log_weight: f64,
+) -> (f64, f64) {
+    let estimate = if z.is_finite() { statistic.score / statistic.variance } else { 0.0 };
+    let each = rates.into_iter().zip(factors(z, log_weight)).zip(Policy::SLABS);
+    each.fold((0.0, 0.0), |(odds, mean), ((rate, factor), g)| {
+        (odds + rate * factor, mean + rate * factor * estimate * g / (1.0 + g))
+    })
+}
+
+impl Tally {
+    /// The probability of any causal variant under another prior, and their mean number by slab.
+    fn expected(&self, prior: &CausalPrior) -> (f64, BySlab) {
+        let ratio =
+            |size| prior.log_size(self.weight, size) - self.prior.log_size(self.weight, size);
+        let (none, one, each) = (ratio(0), ratio(1), ratio(2) - ratio(1));
+        let shifts: BySlab =
+            std::array::from_fn(|it| each + log(prior.slabs[it] / self.prior.slabs[it]));
+        let log_weight = |draw: &[u16; SLABS]| match *draw == [0; SLABS] {
+            true => none,
+            false => {
+                one - each + (0..SLABS).map(|it| f64::from(draw[it]) * shifts[it]).sum::<f64>()
+            }
+        };
+        let highest = self.draws.iter().map(log_weight).fold(f64::NEG_INFINITY, f64::max);
+        let (mut total, mut any, mut counts) = (0.0, 0.0, [0.0; SLABS]);
+        for draw in &self.draws {
+            let weight = exp(log_weight(draw) - highest);
+            total += weight;
+            any += if *draw == [0; SLABS] { 0.0 } else { weight };
+            counts.iter_mut().zip(draw).for_each(|(sum, &it)| *sum += weight * f64::from(it));
+        }
+        (any / total, counts.map(|count| count / total))
+    }
+}

@@ -1,0 +1,98 @@
+//! One locus's evidence from individual genotypes, and its search and posterior.
+
+use std::cell::OnceCell;
+
+use fineloci_finemap::{Choice, Evidence, Locus, Posterior, Tally};
+use fineloci_genotypes::Imputation;
+use fineloci_simd::add_scaled;
+use fineloci_stats::{ScoreModel, saddlepoint::Tails};
+
+use super::{
+    gram::{LocalGram, weighted_columns},
+    inputs::Inputs,
+};
+use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
+
+struct GenotypeEvidence<'a> {
+    gram: LocalGram<'a>,
+    saddlepoint_z: f64,
+    /// Absent if scores are normal.
+    model: Option<&'a ScoreModel>,
+    tails: OnceCell<Tails<'a>>,
+}
+
+impl<'a> GenotypeEvidence<'a> {
+    fn new(inputs: &'a Inputs, stretch: &Stretch) -> Result<Self, TaskError> {
+        Ok(Self {
+            gram: LocalGram::new(inputs, stretch)?,
+            saddlepoint_z: inputs.get::<LocalModel>()?.saddlepoint_z,
+            model: inputs.get().ok(),
+            tails: OnceCell::new(),
+        })
+    }
+
+    fn expanded(&self, variant: usize) -> Vec<f64> {
+        let mut x = vec![0.0; self.gram.tested.samples()];
+        self.gram.tested.expand(self.gram.kept[variant], &mut x);
+        x
+    }
+}
+
+impl Evidence for GenotypeEvidence<'_> {
+    fn scores(&self) -> Vec<f64> {
+        self.gram.scores.clone()
+    }
+
+    fn variances(&self) -> Vec<f64> {
+        self.gram.variances.clone()
+    }
+
+    fn covariances(&self, variants: &[usize]) -> Vec<Vec<f64>> {
+        self.gram.rows(variants, false)
+    }
+
+    fn ld(&self, variant: usize) -> Vec<f64> {
+        let LocalGram { tested, kept, .. } = &self.gram;
+        let ones = vec![1.0; tested.samples()];
+        let column = weighted_columns([(tested, kept[variant])].into_iter(), &ones, 3);
+        let products =
+            tested.centred_among(kept.iter().copied(), Imputation::Exact).project(&column);
+        let squares = |place: usize| tested.counts()[kept[place]].sum_of_squares();
+        let r2 = |(other, product): (usize, f64)| {
+            product * product / (squares(variant) * squares(other))
+        };
+        products.into_iter().enumerate().map(|it| r2(it).min(1.0)).collect()
+    }
+
+    fn keep(&mut self, variants: &[usize]) {
+        self.gram.keep(variants);
+    }
+
+    fn corrected_z(&self, terms: &[(usize, f64)], z: f64) -> f64 {
+        let Some(model) = self.model.filter(|_| z.abs() > self.saddlepoint_z) else { return z };
+        let mut x = vec![0.0; self.gram.tested.samples()];
+        terms.iter().for_each(|&(it, weight)| add_scaled(&mut x, weight, &self.expanded(it)));
+        self.tails.get_or_init(|| Tails::new(model)).correct(&mut x, z)
+    }
+
+    fn likelihood_ratios(
+        &self,
+        (lead, effect, variance): (usize, f64, f64),
+        rivals: &[usize],
+    ) -> Option<Vec<f64>> {
+        let rivals = rivals.iter().map(|&it| self.expanded(it));
+        self.model?.likelihood_ratios(self.expanded(lead), (effect, variance), rivals)
+    }
+}
+
+pub fn search(task: &SearchLocus, inputs: &Inputs) -> Result<(Choice, Option<Tally>), TaskError> {
+    let mut locus = Locus::new(GenotypeEvidence::new(inputs, &task.stretch)?, &task.start);
+    let choice = locus.search(task.scoring, task.seed);
+    let tally = task.prior.map(|prior| locus.tally(&choice.leads.variants, prior, task.seed));
+    Ok((choice, tally))
+}
+
+pub fn sample(task: &SampleLocus, inputs: &Inputs) -> Result<Posterior, TaskError> {
+    let mut locus = Locus::new(GenotypeEvidence::new(inputs, &task.stretch)?, &task.start);
+    Ok(locus.posterior(&task.start.leads, task.sampling, task.seed))
+}

@@ -1,0 +1,109 @@
+//! The tasks that find, search and sample loci.
+
+use std::ops::Range;
+
+use fineloci_finemap::{CausalPrior, Sampling, Scoring, Start};
+use serde::{Deserialize, Serialize};
+
+use crate::FileRow;
+
+/// What a stretch needs of a fitted model, beside its `PackedProjector`.
+#[derive(Serialize, Deserialize)]
+pub struct LocalModel {
+    /// D, and the bytes that its products with genotypes are rounded to.
+    pub weights: Vec<f64>,
+    pub limbs: usize,
+    /// The prior variance of a standardised kinship variant's effect: kappa over their number.
+    pub kinship_variance: f64,
+    /// Whether the kinship variants are known to absorb a part of their neighbours' variances.
+    pub absorbs: bool,
+    /// The normal z beyond which a locus takes a saddlepoint's.
+    pub saddlepoint_z: f64,
+}
+
+/// How the kinship variants in and around a stretch are treated. The rough ways read no LD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OwnKinship {
+    Kept,
+    /// Good enough to find the promising variants by their z. The score and variance mean nothing alone.
+    RoughlyKept,
+    LeftOut,
+    /// Right if the spectral basis holds nothing of the stretch itself.
+    RoughlyLeftOut,
+}
+
+/// Variants to test together. Reads a `Source`, the kinship's `Blocks`, a `PackedProjector` and a `LocalModel`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stretch {
+    pub rows: Vec<FileRow>,
+    pub kinship_rows: Vec<FileRow>,
+    pub own: OwnKinship,
+    /// What the projector's variances are multiplied by.
+    pub scale: f64,
+}
+
+/// Each variant's score and variance.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScreenStretches(pub Vec<Stretch>);
+
+/// A locus's best model, and if a prior is given, a few draws under it.
+/// Reads a `ScoreModel` too, unless scores are normal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SearchLocus {
+    pub stretch: Stretch,
+    pub start: Start,
+    pub scoring: Scoring,
+    pub prior: Option<CausalPrior>,
+    pub seed: u64,
+}
+
+/// A locus's posterior. Reads the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SampleLocus {
+    pub stretch: Stretch,
+    pub start: Start,
+    pub sampling: Sampling,
+    pub seed: u64,
+}
+
+/// How far some variants' proxies reach among `rows`. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FindAnchors {
+    pub rows: Vec<FileRow>,
+    /// Places in `rows`. After the first `required`, one that is within an earlier one's reach is skipped.
+    pub candidates: Vec<usize>,
+    pub required: usize,
+    /// So many variants with no proxy among them end the search.
+    pub gap: usize,
+}
+
+/// The places of the pairs that have this r², of the first few rows with all later ones. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PairsInLd {
+    pub rows: Vec<FileRow>,
+    pub leading: usize,
+    pub r2: f64,
+}
+
+/// Neighbours whose joint chi-square exceeds `needed`, though neither's own does. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MaskedPairs {
+    pub rows: Vec<FileRow>,
+    pub z: Vec<f32>,
+    /// The places in `rows` that a pair may start from; the rest are their neighbours.
+    pub own: Range<usize>,
+    pub needed: f64,
+}
+
+impl MaskedPairs {
+    /// Neighbours on each side.
+    pub const REACH: usize = 50;
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pair {
+    /// Places in the task's rows.
+    pub places: [usize; 2],
+    pub effects: [f64; 2],
+    pub chi_square: f64,
+}

@@ -58,10 +58,7 @@ pub const CASES: &[Case] = &[
 
 fn whole(session: &mut Session, size: Size) -> Result<()> {
     let (ours, shape) = (session.baseline(size)?, size.shape());
-    if let Some(seconds) = session.yardstick {
-        session.judge("yardsticks", ours.cpu_seconds / seconds, Some(shape.yardsticks));
-    }
-    session.judge("MB beside the mapped file", ours.peak_bytes as f64 / 1e6, Some(shape.megabytes));
+    session.judge_usage(ours, shape.yardsticks, Some(shape.megabytes));
     session.judge(
         "wall time / CPU time",
         ours.wall_seconds / ours.cpu_seconds,

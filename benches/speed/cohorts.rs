@@ -91,6 +91,11 @@ impl Session {
         self.simulated(Size::Small, &format!("-custom{suffix}"), arguments, None)
     }
 
+    /// A trait on any genotypes.
+    pub fn trait_on(&self, bfile: PathBuf, suffix: &str, arguments: &str) -> Result<Cohort> {
+        self.simulated(Size::Small, &format!("-custom{suffix}"), arguments, Some(bfile))
+    }
+
     /// Another trait on the same genotypes.
     pub fn other_trait(&self, size: Size, suffix: &str, arguments: &str) -> Result<Cohort> {
         self.simulated(size, suffix, arguments, Some(self.cohort(size)?.bfile))

@@ -10,8 +10,10 @@ mod formats;
 mod kernels;
 mod memory;
 mod peers;
+mod polygenic;
 mod report;
 mod session;
+mod tiny;
 
 use std::{num::NonZero, path::PathBuf, process::ExitCode};
 
@@ -30,9 +32,17 @@ use crate::{
 
 /// Every group of cases.
 fn all_cases() -> impl Iterator<Item = &'static Case> {
-    [cases::CASES, memory::CASES, formats::CASES, kernels::CASES, cluster::CASES]
-        .into_iter()
-        .flatten()
+    [
+        cases::CASES,
+        polygenic::CASES,
+        tiny::CASES,
+        memory::CASES,
+        formats::CASES,
+        kernels::CASES,
+        cluster::CASES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Times fineloci beside its peers, on simulated cohorts
@@ -52,6 +62,9 @@ struct Options {
     /// Folder that keeps the cohorts between runs
     #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/cohorts"))]
     cohorts: PathBuf,
+    /// Folder of GEMMA's gzipped example data
+    #[arg(long, value_name = "DIR", default_value = "/usr/share/doc/gemma/example")]
+    examples: PathBuf,
     /// Threads for every program [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,

@@ -4,7 +4,15 @@ use std::{collections::HashSet, fmt::Write, fs, path::Path};
 
 use serde_json::Value;
 
-use crate::{Result, cohorts::Cohort, common::column, measure::Usage, session::Session};
+use crate::{
+    Result,
+    cohorts::Cohort,
+    common::{PIPS_FILE, column, pips_over},
+    measure::Usage,
+    session::Session,
+};
+
+const CONFIDENT_PIP: f64 = 0.9;
 
 impl Session {
     pub fn show(&self, label: &str, Usage { wall_seconds, cpu_seconds, peak_bytes }: Usage) {
@@ -14,6 +22,14 @@ impl Session {
         println!(
             "{label:34}{wall_seconds:9.2} s wall{cpu_seconds:9.2} s CPU{megabytes:7.0} MB{yardsticks}"
         );
+    }
+
+    /// Judges a run's CPU time and memory against their targets.
+    pub fn judge_usage(&self, usage: Usage, yardsticks: f64, megabytes: Option<f64>) {
+        if let Some(seconds) = self.yardstick {
+            self.judge("yardsticks", usage.cpu_seconds / seconds, Some(yardsticks));
+        }
+        self.judge("MB beside the mapped file", usage.peak_bytes as f64 / 1e6, megabytes);
     }
 
     /// Prints a figure, and whether it is within its target.
@@ -62,6 +78,16 @@ pub fn details(folder: &Path, usage: Usage, cohort: Option<&Cohort>) -> Result<S
             leads.len() - true_signals.len(),
             leads.len(),
         )?;
+        let pips = folder.join(PIPS_FILE);
+        if pips.exists() {
+            let confident = pips_over(CONFIDENT_PIP, &pips)?;
+            let right = confident.iter().filter(|(variant, _)| causal.contains(variant)).count();
+            writeln!(
+                text,
+                "  {} variants have a PIP over {CONFIDENT_PIP}, and {right} of them are causal",
+                confident.len()
+            )?;
+        }
     }
     Ok(text)
 }

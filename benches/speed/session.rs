@@ -113,13 +113,17 @@ impl Session {
         Ok(*usage)
     }
 
+    /// Times `run` on a cohort, with any further arguments.
+    pub fn time_run(&self, label: &str, arguments: &str, cohort: &Cohort) -> Result<Usage> {
+        let mut run = self.analysis(&format!("run {arguments}"), cohort);
+        self.time(&format!("fineloci run, {label}"), &mut run, Some(cohort))
+    }
+
     /// The plain `run` of a cohort, which is measured once.
     pub fn baseline(&mut self, size: Size) -> Result<Usage> {
         let name = size.shape().name;
         if !self.baselines.contains_key(name) {
-            let cohort = self.cohort(size)?;
-            let label = format!("fineloci run, {name}");
-            let usage = self.time(&label, &mut self.analysis("run", &cohort), Some(&cohort))?;
+            let usage = self.time_run(name, "", &self.cohort(size)?)?;
             self.baselines.insert(name, usage);
         }
         Ok(self.baselines[name])

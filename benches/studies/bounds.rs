@@ -13,6 +13,7 @@ pub enum Limit {
     AtMost(f64),
     Above(f64),
     Below(f64),
+    Between(f64, f64),
 }
 
 pub struct Verdict {
@@ -21,19 +22,20 @@ pub struct Verdict {
     pub limit: Limit,
 }
 
-type Bound = (Measure, Limit);
+type Bound<S = Score> = (Measure<S>, Limit);
 
+pub const LEAST_COVERAGE: Limit = Limit::AtLeast(0.93);
 pub const STUDY_1: [Bound; 2] = [(F1, Limit::AtLeast(0.55)), (EXCESS_FDR, Limit::AtMost(0.02))];
 pub const CAUSAL: [Bound; 4] = [
-    (COVERAGE, Limit::AtLeast(0.93)),
+    (COVERAGE, LEAST_COVERAGE),
     (FALSE_SHARE, Limit::AtMost(0.05)),
     (CONFIDENT, Limit::AtLeast(0.9)),
     (STRONG_FOUND, Limit::AtLeast(0.9)),
 ];
 pub const NULL: [Bound; 1] = [(ANY_SIGNAL, Limit::AtMost(0.05))];
 
-pub fn judge(bounds: &[Bound], scores: &[Score]) -> Vec<Verdict> {
-    let verdict = |&(measure, limit): &Bound| Verdict {
+pub fn judge<S>(bounds: &[Bound<S>], scores: &[S]) -> Vec<Verdict> {
+    let verdict = |&(measure, limit): &Bound<S>| Verdict {
         what: measure.name.into(),
         estimate: measure.over(scores),
         limit,
@@ -103,6 +105,7 @@ impl Verdict {
             Limit::AtMost(most) => self.estimate.value <= most,
             Limit::Above(floor) => self.estimate.value > floor,
             Limit::Below(ceiling) => self.estimate.value < ceiling,
+            Limit::Between(least, most) => (least..=most).contains(&self.estimate.value),
         }
     }
 }
@@ -114,6 +117,7 @@ impl fmt::Display for Limit {
             Self::AtMost(most) => write!(out, "≤ {most:.3}"),
             Self::Above(floor) => write!(out, "> {floor:.3}"),
             Self::Below(ceiling) => write!(out, "< {ceiling:.3}"),
+            Self::Between(least, most) => write!(out, "{least:.3} to {most:.3}"),
         }
     }
 }

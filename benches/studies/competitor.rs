@@ -7,7 +7,7 @@ use std::{
 };
 
 use fineloci_genotypes::{Columns, Imputation};
-use fineloci_linalg::product;
+use fineloci_simulate::Fileset;
 use ndarray::{Array1, Axis};
 
 use crate::{
@@ -15,13 +15,12 @@ use crate::{
     glm::fitted,
     lab::{Lab, Replicate},
     relatedness::is_common,
-    score::{Answer, Signal},
-    truth::{Truth, dosages, stacked},
+    score::Answer,
+    truth::{Truth, stacked},
 };
 
 /// Names, and bases on each side of a hit.
 pub const WINDOWS: [(&str, u32); 2] = [("SuSiE-RSS 10 kb", 5_000), ("SuSiE-RSS 1 Mb", 500_000)];
-const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/studies/susie.R");
 /// GEMMA tests only the windows around variants that reach this z in a plain regression.
 const PROMISING_Z: f64 = 4.2;
 /// With more people GEMMA's mixed model takes hours, and its linear model with genomic control stands in.
@@ -37,8 +36,8 @@ impl Lab {
             let (z, hits, gemma_seconds) = self.gemma(replicate, truth, scratch.path())?;
             let answer = |&(_, reach): &(&str, u32)| {
                 let regions = regions(replicate, &hits, reach);
-                let (signals, seconds) = self.susie(replicate, &regions, &z, scratch.path())?;
-                Ok(Answer { signals, converged: true, cpu_seconds: gemma_seconds + seconds })
+                let answer = self.susie_rss(&replicate.files, &regions, &z)?;
+                Ok(Answer { cpu_seconds: gemma_seconds + answer.cpu_seconds, ..answer })
             };
             WINDOWS.iter().map(answer).collect()
         })
@@ -54,7 +53,7 @@ impl Lab {
         let (y, covariates) = (replicate.values("trait")?, stacked(&replicate.covariates()?)?);
         let residuals = &y - &fitted(&covariates, &Array1::ones(y.len()), y.view())?;
         let residuals = &residuals / residuals.std(0.);
-        let plain = plain_z(replicate, residuals)?;
+        let plain = plain_z(&replicate.files, &replicate.files.autosomal, residuals)?;
         let promising: Vec<_> =
             plain.iter().filter(|(_, z)| z.abs() > PROMISING_Z).map(|(row, _)| *row).collect();
         if promising.is_empty() {
@@ -115,56 +114,14 @@ impl Lab {
         })?;
         Ok(["D", "U"].map(|part| folder.join(format!("result.eigen{part}.txt"))))
     }
-
-    fn susie(
-        &self,
-        replicate: &Replicate,
-        regions: &[Vec<u32>],
-        z: &HashMap<u32, f64>,
-        scratch: &Path,
-    ) -> Result<(Vec<Signal>, f64)> {
-        if regions.is_empty() {
-            return Ok(Default::default());
-        }
-        let (mut table, mut correlations) = (String::from("region\tvariant\tz\n"), Vec::new());
-        for (region, rows) in regions.iter().enumerate() {
-            let rows: Vec<_> = rows.iter().copied().filter(|row| z.contains_key(row)).collect();
-            for row in &rows {
-                table += &format!(
-                    "{region}\t{}\t{}\n",
-                    replicate.files.variants.get(*row as usize).id,
-                    z[row]
-                );
-            }
-            let calls = dosages(&replicate.files, &rows)?;
-            correlations.extend(
-                product(calls.view(), calls.t()).iter().flat_map(|value| value.to_ne_bytes()),
-            );
-        }
-        fs::write(scratch.join("regions.tsv"), table)?;
-        fs::write(scratch.join("products.bin"), correlations)?;
-        let people = replicate.files.people.len().to_string();
-        let seconds =
-            self.execute("Rscript", "", &[("", Path::new(SCRIPT)), (&people, scratch)])?;
-
-        let sets = scratch.join("sets.tsv");
-        let members = column(&sets, "variant")?.into_iter().zip(numbers(&sets, "pip")?);
-        let members: Vec<_> = column(&sets, "set")?.into_iter().zip(members).collect();
-        let signal = |members: &[(String, (String, f64))]| {
-            let mut set: Vec<_> = members.iter().map(|(_, member)| member.clone()).collect();
-            set.sort_by(|a, b| b.1.total_cmp(&a.1));
-            Signal { lead: set[0].0.clone(), set }
-        };
-        Ok((members.chunk_by(|a, b| a.0 == b.0).map(signal).collect(), seconds))
-    }
 }
 
 /// Each common variant's row, and its score against `residuals` of unit variance.
-fn plain_z(replicate: &Replicate, residuals: Array1<f64>) -> Result<Vec<(u32, f64)>> {
+pub fn plain_z(files: &Fileset, rows: &[u32], residuals: Array1<f64>) -> Result<Vec<(u32, f64)>> {
     let (column, mut z) =
         (Columns::from_rows(residuals.insert_axis(Axis(0)).view(), 2), Vec::new());
-    for rows in replicate.files.autosomal.chunks(1024) {
-        let block = replicate.files.genotypes.block(rows)?;
+    for rows in rows.chunks(1024) {
+        let block = files.genotypes.block(rows)?;
         let scores = block.centred(Imputation::Rounded).project(&column);
         for ((&row, counts), score) in rows.iter().zip(block.counts()).zip(scores) {
             if is_common(*counts) {

@@ -14,20 +14,23 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     common::{
-        Result,
+        PIPS_FILE, Result,
         cache::{cached, unpack_example},
         column,
         measure::Process,
-        numbers,
+        numbers, pips_over,
     },
     designs::{Cohort, Design, Source},
-    score::{Answer, Signal},
+    score::{Answer, LEAST_PIP, Signal},
 };
 
 /// Makes every cohort and trait, whichever binary is studied.
 const SIMULATOR: &str = env!("CARGO_BIN_EXE_fineloci");
 /// The most people whose kinship `run` would store as a matrix.
 const MAX_STORED: usize = 8192;
+/// A firm signal's least probability, and its set's least r² to the lead: SuSiE's purity of 0.5, squared.
+const FIRM_PROBABILITY: f64 = 0.9;
+const FIRM_R2: f64 = 0.25;
 
 pub struct Lab {
     pub cache: PathBuf,
@@ -124,11 +127,11 @@ impl Lab {
     }
 
     /// Simulates genotypes and a trait on them.
-    fn simulate(&self, cohort: Cohort, arguments: &str, folder: &Path) -> Result<PathBuf> {
-        let arguments = format!("simulate {} {arguments}", cohort.arguments);
+    pub fn simulate(&self, source: Source, arguments: &str, folder: &Path) -> Result<PathBuf> {
+        let arguments = format!("simulate {arguments}");
         cached(folder, &arguments, || {
             let donors =
-                matches!(cohort.source, Source::Mosaic).then(|| self.example("HLC")).transpose()?;
+                matches!(source, Source::Mosaic).then(|| self.example("HLC")).transpose()?;
             let mut paths = vec![("--out", folder)];
             paths.extend(donors.as_deref().map(|donors| ("--mosaic-of", donors)));
             self.execute(SIMULATOR, &arguments, &paths).map(drop)
@@ -137,17 +140,23 @@ impl Lab {
     }
 
     fn shared_cohort(&self, cohort: Cohort) -> Result<PathBuf> {
-        self.simulate(cohort, "--causal 0", &self.cache.join("cohorts").join(cohort.name))
+        let arguments = format!("{} --causal 0", cohort.arguments);
+        self.simulate(cohort.source, &arguments, &self.cache.join("cohorts").join(cohort.name))
+    }
+
+    /// Where one of a design's traits is kept, and its seed.
+    pub fn place(&self, name: &str, number: usize) -> (PathBuf, u64) {
+        let folder = self.cache.join(format!("seed-{}/{name}/{number}", self.seed));
+        (folder, xxh3_64(format!("{} {name} {number}", self.seed).as_bytes()))
     }
 
     pub fn replicate(&self, design: &Design, number: usize) -> Result<Replicate> {
         let Design { name, cohort, .. } = *design;
-        let folder = self.cache.join(format!("seed-{}/{name}/{number}", self.seed));
-        let seed = xxh3_64(format!("{} {name} {number}", self.seed).as_bytes());
+        let (folder, seed) = self.place(name, number);
         let arguments = format!("{} --seed {seed}", design.arguments);
         // Only genotypes that are simulated with the trait have known populations.
         let bfile = if arguments.contains("--population-effect") {
-            self.simulate(cohort, &arguments, &folder)?
+            self.simulate(cohort.source, &format!("{} {arguments}", cohort.arguments), &folder)?
         } else {
             let bfile = match cohort.source {
                 Source::Mice => self.example("mouse_hs1940")?,
@@ -179,54 +188,72 @@ impl Lab {
         Ok(Some(folder.join("kinship")))
     }
 
-    /// A binary's answers are kept, so that a study can be resumed or given more traits.
     pub fn fine_map(
         &self,
         design: &Design,
         replicate: &Replicate,
         method: Method,
     ) -> Result<Answer> {
-        let built = fs::metadata(&self.binary)?.modified()?;
-        let run =
-            (&self.binary, built, design.analysis, self.threads, self.keep, self.share_kinship);
-        let key = xxh3_64(format!("{run:?}").as_bytes());
-        replicate.remembered(&format!("{}-{key:x}.json", method.name()), || {
-            self.run(design, replicate, method)
-        })
-    }
-
-    fn run(&self, design: &Design, replicate: &Replicate, method: Method) -> Result<Answer> {
-        let out = replicate.folder.join(method.name());
         // An overdispersed count may well be 997, which could otherwise be a code for no value.
         let arguments = format!(
-            "run --pheno-name trait --covar-name age,sex --missing-code NA --overwrite \
-             --selection {} --family {} {}",
+            "--covar-name age,sex --missing-code NA --selection {} --family {} {}",
             if method == Method::Published { "published" } else { "calibrated" },
             if replicate.is_count { "count" } else { "binary" },
             design.analysis
         );
-        let (traits, kinship) = (replicate.traits(), self.shared_kinship(design, replicate)?);
+        let kinship = self.shared_kinship(design, replicate)?;
         let annotation = match method {
             Method::Annotated => Some(replicate.folder.join(ANNOTATION_FILE)),
             Method::Shuffled => Some(replicate.folder.join(SHUFFLED_FILE)),
             Method::Calibrated | Method::Published => None,
         };
-        let mut paths = vec![("--bfile", &*replicate.bfile), ("--pheno", &traits), ("--out", &out)];
-        paths.extend(kinship.as_deref().map(|kinship| ("--grm", kinship)));
+        let mut paths = Vec::from_iter(kinship.as_deref().map(|kinship| ("--grm", kinship)));
         paths.extend(annotation.as_deref().map(|annotation| ("--annot", annotation)));
-        let cpu_seconds = self.execute(&self.binary, &arguments, &paths)?;
-        let leads = column(&out.join("signals.tsv"), "variant")?;
-        let mut signals: Vec<_> =
-            leads.into_iter().map(|lead| Signal { lead, set: Vec::new() }).collect();
-        let sets = out.join("credible_sets.tsv");
-        let members = column(&sets, "variant")?.into_iter().zip(numbers(&sets, "pip")?);
-        for (signal, member) in numbers(&sets, "signal")?.into_iter().zip(members) {
-            signals[signal as usize - 1].set.push(member);
-        }
-        let converged = summary(&out)?["converged"] == true;
-        if !self.keep {
-            fs::remove_dir_all(out)?;
-        }
-        Ok(Answer { signals, converged, cpu_seconds })
+        self.analyse(replicate, method.name(), &arguments, &paths)
     }
+
+    /// `run`, with further arguments. A binary's answers are kept, so that a study can be resumed or given more traits.
+    pub fn analyse(
+        &self,
+        replicate: &Replicate,
+        name: &str,
+        arguments: &str,
+        paths: &[(&str, &Path)],
+    ) -> Result<Answer> {
+        let built = fs::metadata(&self.binary)?.modified()?;
+        let run = (&self.binary, built, arguments, paths, self.threads, self.keep);
+        let key = xxh3_64(format!("{run:?}").as_bytes());
+        replicate.remembered(&format!("{name}-{key:x}.json"), || {
+            let (traits, out) = (replicate.traits(), replicate.folder.join(name));
+            let usual = [("--bfile", &*replicate.bfile), ("--pheno", &traits), ("--out", &out)];
+            let arguments = format!("run --pheno-name trait --overwrite {arguments}");
+            let cpu_seconds = self.execute(&self.binary, &arguments, &[&usual, paths].concat())?;
+            let answer = answer(&out, cpu_seconds)?;
+            if !self.keep {
+                fs::remove_dir_all(out)?;
+            }
+            Ok(answer)
+        })
+    }
+}
+
+/// Reads a result folder.
+fn answer(out: &Path, cpu_seconds: f64) -> Result<Answer> {
+    let table = out.join("signals.tsv");
+    let firmness = numbers(&table, "probability")?.into_iter().zip(numbers(&table, "set_min_r2")?);
+    let signal = |(lead, (probability, r2))| Signal {
+        lead,
+        set: Vec::new(),
+        is_firm: probability >= FIRM_PROBABILITY && r2 >= FIRM_R2,
+    };
+    let mut signals: Vec<_> =
+        column(&table, "variant")?.into_iter().zip(firmness).map(signal).collect();
+    let sets = out.join("credible_sets.tsv");
+    let members = column(&sets, "variant")?.into_iter().zip(numbers(&sets, "pip")?);
+    for (signal, member) in numbers(&sets, "signal")?.into_iter().zip(members) {
+        signals[signal as usize - 1].set.push(member);
+    }
+    let pips = out.join(PIPS_FILE);
+    let pips = pips.exists().then(|| pips_over(LEAST_PIP, &pips)).transpose()?;
+    Ok(Answer { signals, pips, converged: summary(out)?["converged"] == true, cpu_seconds })
 }

@@ -11,6 +11,8 @@ mod glm;
 mod lab;
 mod relatedness;
 mod score;
+mod sets;
+mod susie;
 mod tables;
 mod truth;
 
@@ -28,7 +30,7 @@ use crate::{
 
 /// Fine-maps simulated traits, and scores the answers against the truth
 #[derive(Parser)]
-#[command(bin_name = "cargo bench --bench studies --", after_help = format!("Designs: {}", names()))]
+#[command(bin_name = "cargo bench --bench studies --", after_help = format!("Designs: {}", names().join(", ")))]
 struct Options {
     /// Designs, or the starts of their names [default: all]
     designs: Vec<String>,
@@ -59,6 +61,13 @@ struct Options {
     /// Folder of GEMMA's gzipped example data
     #[arg(long, value_name = "DIR", default_value = "/usr/share/doc/gemma/example")]
     examples: PathBuf,
+    /// QTLtools' archive of example data
+    #[arg(
+        long,
+        value_name = "FILE",
+        default_value = "/usr/share/doc/qtltools/examples/examples.tar.xz"
+    )]
+    qtltools: PathBuf,
     /// Threads for every program
     #[arg(long, value_name = "N", default_value = "1")]
     threads: NonZero<usize>,
@@ -79,8 +88,9 @@ struct Study {
     competitor: [Vec<Score>; 2],
 }
 
-fn names() -> String {
-    designs::all().iter().map(|design| design.name).collect::<Vec<_>>().join(", ")
+fn names() -> Vec<&'static str> {
+    let of_sets = sets::designs::ALL.iter().map(|design| design.name);
+    designs::all().iter().map(|design| design.name).chain(of_sets).collect()
 }
 
 fn main() -> ExitCode {
@@ -88,18 +98,15 @@ fn main() -> ExitCode {
     common::start(options.bench, || run(&options))
 }
 
-/// A design that fails does not lose the others.
 fn run(options: &Options) -> Result<()> {
-    let mut designs = designs::all();
-    let starts = |design: &Design, name: &String| design.name.starts_with(name);
-    if let Some(name) =
-        options.designs.iter().find(|name| !designs.iter().any(|design| starts(design, name)))
-    {
-        return Err(format!("no design starts with {name}; there are {}", names()).into());
+    let names = names();
+    let is_unknown = |start: &&String| !names.iter().any(|name| name.starts_with(*start));
+    if let Some(start) = options.designs.iter().find(is_unknown) {
+        return Err(format!("no design starts with {start}; there are {}", names.join(", ")).into());
     }
-    designs.retain(|design| {
-        options.designs.is_empty() || options.designs.iter().any(|name| starts(design, name))
-    });
+    let is_chosen = |name: &str| {
+        options.designs.is_empty() || options.designs.iter().any(|start| name.starts_with(start))
+    };
     let lab = Lab {
         cache: options.cache.clone(),
         examples: options.examples.clone(),
@@ -110,24 +117,41 @@ fn run(options: &Options) -> Result<()> {
         share_kinship: options.share_kinship,
     };
     rayon::ThreadPoolBuilder::new().num_threads(lab.threads).build_global()?;
-    let (mut studies, mut failed) = (Vec::new(), Vec::new());
-    for design in &designs {
-        eprintln!("{}", design.name);
-        match study(&lab, design, options) {
-            Ok(study) => studies.push(study),
-            Err(error) => {
-                eprintln!("  failed: {error}");
-                failed.push(design.name);
-            }
-        }
-    }
+    let mut failed = Vec::new();
+    let studies: Vec<_> = (designs::all().iter().filter(|design| is_chosen(design.name)))
+        .filter_map(|design| attempt(design.name, &mut failed, || study(&lab, design, options)))
+        .collect();
+    let of_sets: Vec<_> = (sets::designs::ALL.iter().filter(|design| is_chosen(design.name)))
+        .filter_map(|design| {
+            attempt(design.name, &mut failed, || sets::study(&lab, design, options))
+        })
+        .flatten()
+        .collect();
     println!("Seed {}. Each figure is followed by its standard error.", options.seed);
     tables::print(&studies);
+    sets::tables::print(&of_sets);
+    let mut verdicts = tables::verdicts(&studies);
+    verdicts.extend(of_sets.iter().flat_map(sets::Study::verdicts));
+    tables::print_verdicts(&verdicts);
     if failed.is_empty() {
         Ok(())
     } else {
         Err(format!("these designs failed: {}", failed.join(", ")).into())
     }
+}
+
+/// A design that fails does not lose the others.
+fn attempt<T>(
+    name: &'static str,
+    failed: &mut Vec<&str>,
+    study: impl FnOnce() -> Result<T>,
+) -> Option<T> {
+    eprintln!("{name}");
+    let note = |error: &_| {
+        eprintln!("  failed: {error}");
+        failed.push(name);
+    };
+    study().inspect_err(note).ok()
 }
 
 fn study(lab: &Lab, design: &Design, options: &Options) -> Result<Study> {

@@ -8,7 +8,6 @@ use ndarray::{Array1, Array2, Axis};
 use crate::common::Result;
 
 const LIMBS: usize = 2;
-/// Conjugate gradients stop within this share of the answer.
 const TOLERANCE: f64 = 0.01;
 
 pub fn is_common(counts: Counts) -> bool {
@@ -22,25 +21,40 @@ pub fn information_kept(
     directions: Array2<f64>,
     roots: &Array2<f64>,
 ) -> Result<Array1<f64>> {
-    let blocks = files
-        .autosomal
-        .chunks(1024)
-        .map(|rows| Ok(files.genotypes.block(rows)?))
-        .collect::<Result<Vec<_>>>()?;
-    let dots = |a: &Array2<f64>, b: &Array2<f64>| (a * b).sum_axis(Axis(1)).insert_axis(Axis(1));
-    let (mut residual, mut search) = (directions.clone(), directions);
-    let length = dots(&residual, &residual);
-    let (mut left, mut kept) = (length.clone(), Array2::<f64>::zeros(length.dim()));
+    let blocks = blocks(files, &files.autosomal)?;
+    let solutions = solve(&directions, TOLERANCE, |vectors| {
+        vectors + &(kinship_times(&blocks, &(vectors * roots)) * roots * kappa)
+    });
+    Ok((dots(&directions, &solutions) / dots(&directions, &directions)).remove_axis(Axis(1)))
+}
+
+pub fn blocks(files: &Fileset, rows: &[u32]) -> Result<Vec<Block>> {
+    rows.chunks(1024).map(|rows| Ok(files.genotypes.block(rows)?)).collect()
+}
+
+/// Row by row, as a column.
+fn dots(a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
+    (a * b).sum_axis(Axis(1)).insert_axis(Axis(1))
+}
+
+/// `V^-1 t` for each row t, by conjugate gradients, until `t' V^-1 t` is within the share `tolerance`.
+/// `times` multiplies each row by its V, which is at least the identity.
+pub fn solve(
+    targets: &Array2<f64>,
+    tolerance: f64,
+    times: impl Fn(&Array2<f64>) -> Array2<f64>,
+) -> Array2<f64> {
+    let (mut residual, mut search) = (targets.clone(), targets.clone());
+    let (mut left, mut solutions) = (dots(targets, targets), Array2::zeros(targets.dim()));
     loop {
-        let image = &search + &(kinship_times(&blocks, &(&search * roots)) * roots * kappa);
+        let image = times(&search);
         let step = &left / &dots(&search, &image);
-        let gain = &step * &left;
-        kept += &gain;
+        solutions += &(&search * &step);
         residual -= &(image * &step);
-        let next = dots(&residual, &residual);
+        let (next, gained) = (dots(&residual, &residual), dots(targets, &solutions));
         // What remains to be gained is at most the residual's square.
-        if !next.iter().zip(&kept).any(|(next, kept)| *next > TOLERANCE * kept) {
-            return Ok((kept / length).remove_axis(Axis(1)));
+        if !next.iter().zip(&gained).any(|(next, gained)| *next > tolerance * gained) {
+            return solutions;
         }
         search = &residual + &(search * (&next / &left));
         left = next;
@@ -48,7 +62,7 @@ pub fn information_kept(
 }
 
 /// The kinship of all common variants, times each row.
-fn kinship_times(blocks: &[Block], vectors: &Array2<f64>) -> Array2<f64> {
+pub fn kinship_times(blocks: &[Block], vectors: &Array2<f64>) -> Array2<f64> {
     let columns = Columns::from_rows(vectors.view(), LIMBS);
     let (mut sums, mut used) = (Sums::new(vectors.nrows(), vectors.ncols()), 0.);
     for block in blocks {

@@ -11,10 +11,14 @@ use crate::{
 };
 
 const CONFIDENT_PIP: f64 = 0.9;
+/// An answer keeps only greater PIPs.
+pub const LEAST_PIP: f64 = 0.1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Answer {
     pub signals: Vec<Signal>,
+    /// Those over [`LEAST_PIP`], in a set or not; `None` if the program writes no such table.
+    pub pips: Option<Vec<(String, f64)>>,
     pub converged: bool,
     pub cpu_seconds: f64,
 }
@@ -24,6 +28,8 @@ pub struct Signal {
     pub lead: String,
     /// Variants and their PIPs.
     pub set: Vec<(String, f64)>,
+    /// Whether it is as probable, and its set as pure, as those that SuSiE reports.
+    pub is_firm: bool,
 }
 
 /// Counts, on one trait.
@@ -61,7 +67,7 @@ impl Score {
         };
         let (mut found, mut leads, mut confident) =
             (HashSet::new(), HashSet::new(), HashSet::new());
-        for (number, Signal { lead, set }) in (1..).zip(&answer.signals) {
+        for (number, Signal { lead, set, .. }) in (1..).zip(&answer.signals) {
             let mut loci = Vec::new();
             for (index, locus) in truth.loci.iter().enumerate() {
                 if set.iter().any(|(id, _)| locus.variants.contains(id))
@@ -117,19 +123,28 @@ impl Score {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Measure {
+/// A ratio of two counts, each summed over traits.
+pub struct Measure<S = Score> {
     pub name: &'static str,
     pub digits: usize,
-    pub parts: fn(&Score) -> (f64, f64),
+    pub parts: fn(&S) -> (f64, f64),
 }
 
-impl Measure {
-    const fn new(name: &'static str, digits: usize, parts: fn(&Score) -> (f64, f64)) -> Self {
+// Deriving these would ask the same of S.
+impl<S> Copy for Measure<S> {}
+
+impl<S> Clone for Measure<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Measure<S> {
+    pub const fn new(name: &'static str, digits: usize, parts: fn(&S) -> (f64, f64)) -> Self {
         Self { name, digits, parts }
     }
 
-    pub fn over(self, scores: &[Score]) -> Estimate {
+    pub fn over(self, scores: &[S]) -> Estimate {
         Estimate::ratio(scores.iter().map(self.parts))
     }
 }

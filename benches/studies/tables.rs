@@ -16,7 +16,7 @@ const RIVALS: &[Measure] =
     &[FOUND, OTHER, FDR, F1, LOCI, FALSE_LOCI, COVERAGE, SET_SIZE, CONFIDENT, SECONDS];
 
 /// A design, a method, and its scores.
-type Row<'a> = (&'a str, &'a str, &'a [Score]);
+pub type Row<'a, S = Score> = (&'a str, &'a str, &'a [S]);
 
 fn table(title: &str, headings: &[&str], rows: Vec<Vec<String>>) {
     if !rows.is_empty() {
@@ -29,12 +29,16 @@ fn table(title: &str, headings: &[&str], rows: Vec<Vec<String>>) {
     }
 }
 
-fn figures<'a>(title: &str, measures: &[Measure], rows: impl Iterator<Item = Row<'a>>) {
+pub fn figures<'a, S: 'a>(
+    title: &str,
+    measures: &[Measure<S>],
+    rows: impl Iterator<Item = Row<'a, S>>,
+) {
     let headings: Vec<_> = ["Design", "Method", "Traits"]
         .into_iter()
         .chain(measures.iter().map(|measure| measure.name))
         .collect();
-    let cells = |(design, method, scores): Row| {
+    let cells = |(design, method, scores): Row<S>| {
         let figures =
             measures.iter().map(|measure| format!("{:.*}", measure.digits, measure.over(scores)));
         [design.into(), method.into(), scores.len().to_string()]
@@ -85,8 +89,10 @@ pub fn print(studies: &[Study]) {
         RIVALS,
         studies.iter().flat_map(Study::rivals),
     );
+}
 
-    let verdicts = verdicts(studies);
+/// Each verdict comes with the designs that it is about.
+pub fn print_verdicts(verdicts: &[(&str, Verdict)]) {
     let cells = |(scope, verdict): &(&str, Verdict)| {
         let word = if verdict.is_met() { "met" } else { "**missed**" };
         vec![
@@ -106,7 +112,7 @@ pub fn print(studies: &[Study]) {
     println!("\n{met} of {} bounds are met.", verdicts.len());
 }
 
-fn verdicts(studies: &[Study]) -> Vec<(&str, Verdict)> {
+pub fn verdicts(studies: &[Study]) -> Vec<(&str, Verdict)> {
     let pooled = |scores: &dyn Fn(&Study) -> &[Score]| {
         studies.iter().flat_map(scores).cloned().collect::<Vec<_>>()
     };

@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 
+use fineloci_genotypes::Imputation;
 use fineloci_simulate::Fileset;
 use ndarray::{Array1, Array2, Axis, stack};
 
@@ -38,6 +39,18 @@ pub struct Locus {
 /// Centred allele counts, one variant a row.
 pub fn dosages(files: &Fileset, rows: &[u32]) -> Result<Array2<f64>> {
     Ok(files.genotypes.block(rows)?.expanded())
+}
+
+/// The correlation of each of `rows` with each of `columns`. A missing call takes its variant's mean, rounded.
+pub fn correlations(files: &Fileset, rows: &[u32], columns: &[u32]) -> Result<Array2<f64>> {
+    let blocks = [files.genotypes.block(rows)?, files.genotypes.block(columns)?];
+    let [down, across] = blocks.each_ref().map(|block| {
+        Array1::from_iter(block.counts().iter().map(|counts| counts.sum_of_squares().sqrt()))
+    });
+    let columns = blocks[1].as_columns(0..columns.len());
+    Ok(blocks[0].centred(Imputation::Rounded).project(&columns)
+        / across
+        / down.insert_axis(Axis(1)))
 }
 
 pub fn stacked(rows: &[Array1<f64>]) -> Result<Array2<f64>> {

@@ -18,6 +18,8 @@ mod lab;
 mod relatedness;
 #[path = "../../benches/studies/score.rs"]
 mod score;
+#[path = "../../benches/studies/susie.rs"]
+mod susie;
 #[path = "../../benches/studies/truth.rs"]
 mod truth;
 

@@ -25,10 +25,12 @@ fn an_answer_is_counted_as_defined() {
     let signal = |row: u32| Signal {
         lead: variant(row).id.into(),
         set: vec![(variant(row).id.into(), 0.95)],
+        is_firm: true,
     };
     let signals = [causal[0], causal[1] + 1, (0..).find(is_far).unwrap()].map(signal).into();
 
-    let score = Score::new(&Answer { signals, converged: true, cpu_seconds: 0. }, &truth).unwrap();
+    let answer = Answer { signals, pips: None, converged: true, cpu_seconds: 0. };
+    let score = Score::new(&answer, &truth).unwrap();
     assert_eq!(
         [score.causal_leads, score.covering_sets, score.loci_found, score.false_loci],
         [1., 1., 2., 1.]

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use fineloci_genotypes::Imputation;
+use fineloci_genotypes::{Block, Imputation};
 use fineloci_simulate::Fileset;
 use ndarray::{Array1, Array2, Axis, stack};
 
@@ -43,14 +43,28 @@ pub fn dosages(files: &Fileset, rows: &[u32]) -> Result<Array2<f64>> {
 
 /// The correlation of each of `rows` with each of `columns`. A missing call takes its variant's mean, rounded.
 pub fn correlations(files: &Fileset, rows: &[u32], columns: &[u32]) -> Result<Array2<f64>> {
-    let blocks = [files.genotypes.block(rows)?, files.genotypes.block(columns)?];
-    let [down, across] = blocks.each_ref().map(|block| {
-        Array1::from_iter(block.counts().iter().map(|counts| counts.sum_of_squares().sqrt()))
-    });
-    let columns = blocks[1].as_columns(0..columns.len());
-    Ok(blocks[0].centred(Imputation::Rounded).project(&columns)
-        / across
-        / down.insert_axis(Axis(1)))
+    let [(down, down_places), (across, across_places)] =
+        [distinct(files, rows)?, distinct(files, columns)?];
+    let norms = |block: &Block| {
+        Array1::from_iter(block.counts().iter().map(|it| it.sum_of_squares().sqrt()))
+    };
+    let products = down.centred(Imputation::Rounded).project(&across.as_columns(0..across.len()));
+    let correlations = products / norms(&across) / norms(&down).insert_axis(Axis(1));
+    let entry =
+        |(row, column): (usize, usize)| correlations[[down_places[row], across_places[column]]];
+    Ok(Array2::from_shape_fn((rows.len(), columns.len()), entry))
+}
+
+/// The rows that are not a copy of the one before, which in dense genotypes is half; and each row's place among them.
+fn distinct(files: &Fileset, rows: &[u32]) -> Result<(Block, Vec<usize>)> {
+    let (all, mut kept, mut places) = (files.genotypes.block(rows)?, Vec::new(), Vec::new());
+    for (index, &row) in rows.iter().enumerate() {
+        if index == 0 || all.dosages(index).ne(all.dosages(index - 1)) {
+            kept.push(row);
+        }
+        places.push(kept.len() - 1);
+    }
+    Ok((files.genotypes.block(&kept)?, places))
 }
 
 pub fn stacked(rows: &[Array1<f64>]) -> Result<Array2<f64>> {

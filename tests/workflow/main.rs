@@ -8,6 +8,7 @@ mod dry_run;
 mod flags;
 mod gaussian;
 mod kinship;
+mod loci;
 mod loco;
 mod memory;
 mod repeated;

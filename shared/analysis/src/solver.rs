@@ -46,6 +46,12 @@ impl Solver {
         }
     }
 
+    /// The same, now that the kinship is known to be made of so many variants. With no more of them than
+    /// of people, a product with them costs less than one with K.
+    pub fn for_variants(self, variants: usize, people: usize) -> Self {
+        if self == Self::StoredKinship && variants <= people { Self::PackedKinship } else { self }
+    }
+
     /// How a stored K treats a missing call.
     pub fn imputation(self) -> Imputation {
         if self == Self::Exact { Imputation::Exact } else { Imputation::Rounded }
@@ -71,6 +77,7 @@ impl Solver {
         let rank = match self {
             Self::Exact => 0,
             Self::StoredKinship => 1024,
+            Self::PackedKinship if people <= STORED => 1024,
             Self::SparseKinship | Self::PackedKinship | Self::NoKinship => 256,
         };
         rank.min(people / 2)

@@ -1,255 +1,210 @@
-//! Selection and PIPs on small matrices, against enumeration of every model.
+//! Searches and posteriors of made-up loci, against enumeration of every model and against the truth.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::rc::Rc;
 
-use fineloci_linalg::{NotPositiveDefinite, inverse};
+use fineloci_linalg::inverse_root;
 use fineloci_stats::{
     Policy,
     prior::{SizePrior, Zellner},
 };
-use ndarray::{Array1, Array2, Axis};
+use libm::{exp, expm1, pow};
+use ndarray::{Array1, Array2};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
-use crate::search::Scoring;
 
-const G: f64 = 30.0;
-const GENOME: usize = 10_000;
+const SCORING: Scoring = Scoring {
+    effect: Zellner { g: 30.0 },
+    sizes: SizePrior::BetaBinomial { variants: 100_000 },
+    elsewhere: 0,
+    max_variants: 1000,
+    min_gain: 0.0,
+    pool: Policy::LOCUS_POOL,
+    collinear: Policy::COLLINEAR,
+    max_loss: f64::INFINITY,
+};
 
-fn criteria(policy: Policy) -> Criteria {
-    let scoring = Scoring {
-        effect: Zellner { g: G },
-        sizes: SizePrior::BetaBinomial { variants: GENOME },
-        max_variants: 100,
-        collinear: 1e-6,
-        max_loss: f64::INFINITY,
-    };
-    Criteria { policy, scoring, variants: GENOME, coverage: 0.95, seed: 1 }
-}
-
-/// The scores of one locus and their covariance, given the covariates alone.
+/// Standardised variants along a line, whose r is a power of their distance. An effect is then its z.
 #[derive(Clone)]
-struct Matrix {
-    gram: Array2<f64>,
-    scores: Array1<f64>,
-    odds: PriorOdds,
-    leads: Leads,
+struct Line {
+    places: Vec<usize>,
+    /// r, by distance.
+    decay: Rc<[f64]>,
+    scores: Vec<f64>,
 }
 
-type Found<T> = Result<T, NotPositiveDefinite>;
-
-impl Matrix {
-    /// Each variant copies the last but for 8% of people. Priors differ up to sevenfold.
-    fn simulated(seed: u64, variants: usize, effects: &[(usize, f64)]) -> Self {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut x = Array2::zeros((variants, 600));
-        for (variant, person) in ndarray::indices(x.dim()) {
-            x[(variant, person)] = match variant == 0 || random.random_bool(0.08) {
-                true => f64::from(random.random_range(-1..=1)),
-                false => x[(variant - 1, person)],
-            };
-        }
-        let mut y = Array1::from_shape_simple_fn(600, || random.sample::<f64, _>(StandardNormal));
-        effects.iter().for_each(|&(variant, effect)| y.scaled_add(effect, &x.row(variant)));
-        let odds = PriorOdds::new((0..variants).map(|_| random.random_range(-1.0..1.0)).collect());
-        Self { gram: x.dot(&x.t()), scores: x.dot(&y), odds, leads: Leads::default() }
-    }
-
-    fn all(&self) -> Vec<VariantIndex> {
-        VariantIndex::each(0..self.scores.len()).collect()
-    }
-
-    fn block(&self, rows: &[VariantIndex], columns: &[VariantIndex]) -> Array2<f64> {
-        Array2::from_shape_fn((rows.len(), columns.len()), |(a, b)| {
-            self.gram[(rows[a].0, columns[b].0)]
-        })
-    }
-
-    fn own_scores(&self, variants: &[VariantIndex]) -> Array1<f64> {
-        variants.iter().map(|it| self.scores[it.0]).collect()
-    }
-
-    fn fit(&self, model: &[VariantIndex]) -> Leads {
-        let covariance = inverse(self.block(model, model).view()).unwrap();
-        let effects = covariance.dot(&self.own_scores(model));
-        Leads { variants: model.to_vec(), effects, covariance }
-    }
-
-    fn given(&self, model: &[VariantIndex]) -> Self {
-        Self { leads: self.fit(model), ..self.clone() }
-    }
-
-    /// Every model of up to `size` variants, with its Bayes factor times its variants' odds, as a log.
-    fn models(&self, size: u32) -> impl Iterator<Item = (Vec<VariantIndex>, f64)> {
-        let subsets = (0..1u32 << self.scores.len()).filter(move |it| it.count_ones() <= size);
-        subsets.map(|subset| {
-            let model: Vec<_> =
-                self.all().into_iter().filter(|it| subset >> it.0 & 1 == 1).collect();
-            let chi_square = self.fit(&model).effects.dot(&self.own_scores(&model));
-            let each = model.iter().map(|&it| self.odds.log(it) - libm::log(1.0 + G) / 2.0);
-            let weight = chi_square * G / (1.0 + G) / 2.0 + each.sum::<f64>();
-            (model, weight)
-        })
-    }
-
-    /// Screens and selects until the model holds.
-    fn selected(&self, criteria: &Criteria) -> Self {
-        let (mut evidence, mut pool, mut earlier) = (self.given(&[]), BTreeSet::new(), Vec::new());
-        loop {
-            let statistics = evidence.scores(&self.all()).unwrap();
-            let z = statistics.iter().map(|it| it.z()).collect();
-            let scan = Scan::new(statistics, z, GENOME);
-            let choice = choose_from_pool(&evidence, criteria, &scan, &mut pool, &earlier).unwrap();
-            if choice.model == evidence.leads.variants {
-                return evidence;
-            }
-            evidence = self.given(&choice.model);
-            earlier.push(choice);
-        }
-    }
-}
-
-impl Evidence for Matrix {
-    type Error = NotPositiveDefinite;
-
-    fn leads(&self) -> &Leads {
-        &self.leads
-    }
-
-    fn prior_odds(&self) -> &PriorOdds {
-        &self.odds
-    }
-
-    fn scores(&self, variants: &[VariantIndex]) -> Found<Vec<Statistic>> {
-        let cross = self.covariances_with_leads(variants)?;
-        let scores = self.own_scores(variants) - cross.dot(&self.leads.effects);
-        let left = self.covariances(variants, &[])?;
-        let statistic = |(&score, &variance)| match variance > 1e-6 {
-            true => Statistic { score, variance },
-            false => Statistic { score: 0.0, variance: 0.0 },
+impl Line {
+    /// `places` ascend. Variants in one place are copies.
+    fn simulated(seed: u64, places: Vec<usize>, r: f64, effects: &[(usize, f64)]) -> Self {
+        let decay: Rc<[f64]> = (0..=places[places.len() - 1]).map(|it| pow(r, it as f64)).collect();
+        let (mut random, mut noise, mut last) = (Xoshiro256PlusPlus::seed_from_u64(seed), 0.0, None);
+        let score = |&place: &usize| {
+            let kept = last.replace(place).map_or(0.0, |last| decay[place - last]);
+            noise = kept * noise + (1.0 - kept * kept).sqrt() * random.sample::<f64, _>(StandardNormal);
+            noise + effects.iter().map(|&(it, z)| z * decay[place.abs_diff(places[it])]).sum::<f64>()
         };
-        Ok(scores.iter().zip(left.diag()).map(statistic).collect())
+        Self { scores: places.iter().map(score).collect(), places, decay }
     }
 
-    fn covariances(&self, variants: &[VariantIndex], _: &[f64]) -> Found<Array2<f64>> {
-        let cross = self.covariances_with_leads(variants)?;
-        Ok(self.block(variants, variants) - cross.dot(&self.leads.covariance).dot(&cross.t()))
+    fn r(&self, a: usize, b: usize) -> f64 {
+        self.decay[self.places[a].abs_diff(self.places[b])]
     }
 
-    fn covariances_with_leads(&self, variants: &[VariantIndex]) -> Found<Array2<f64>> {
-        Ok(self.block(variants, &self.leads.variants))
+    fn start(&self, leads: &[usize]) -> Start {
+        Start { leads: leads.to_vec(), log_weights: vec![0.0; self.places.len()], ..Start::default() }
     }
 
-    fn ld_with_leads(&self, variants: &[VariantIndex]) -> Found<Array2<f64>> {
-        let spreads = |some: &[VariantIndex]| self.block(some, some).diag().mapv(f64::sqrt);
-        let own = spreads(variants).insert_axis(Axis(1));
-        Ok(self.covariances_with_leads(variants)? / own / spreads(&self.leads.variants))
+    fn searched(&self) -> Vec<usize> {
+        Locus::new(self.clone(), &self.start(&[])).search(SCORING, 1).leads.variants
     }
 
-    fn in_ld_with_leads(&self, _: f64) -> Found<Vec<VariantIndex>> {
-        Ok(self.all())
+    fn posterior(&self, prior: CausalPrior, log_weights: Option<Vec<f64>>) -> Posterior {
+        let mut start = self.start(&self.searched());
+        start.log_weights = log_weights.unwrap_or(start.log_weights);
+        let sampling = Sampling { prior, coverage: 0.95, keeps_leads: false };
+        Locus::new(self.clone(), &start).posterior(&start.leads, sampling, 1)
     }
 
-    fn chromosome_of(&self, _: VariantIndex) -> Range<usize> {
-        0..self.scores.len()
+    /// Of some variants, each with the prior variance of its effect.
+    fn bayes_factor(&self, model: &[(usize, f64)]) -> f64 {
+        let entry = |(a, b): (usize, usize)| self.r(model[a].0, model[b].0) + f64::from(a == b) / model[a].1;
+        let root = inverse_root(Array2::from_shape_fn((model.len(), model.len()), entry).view()).unwrap();
+        let whitened = root.dot(&Array1::from_iter(model.iter().map(|it| self.scores[it.0])));
+        let spreads: f64 = model.iter().map(|it| it.1.sqrt()).product();
+        exp(whitened.dot(&whitened) / 2.0) * root.diag().product() / spreads
+    }
+}
+
+impl Evidence for Line {
+    fn scores(&self) -> Vec<f64> {
+        self.scores.clone()
     }
 
-    fn identity(&self, variant: VariantIndex) -> Found<u128> {
-        Ok(variant.0 as u128)
+    fn variances(&self) -> Vec<f64> {
+        vec![1.0; self.places.len()]
     }
 
-    fn masked_pairs(&self, _: &[Statistic], needed: f64) -> Found<Vec<MaskedPair>> {
-        let (all, mut pairs) = (self.all(), Vec::new());
-        for variants in all.iter().flat_map(|&a| all[..a.0].iter().map(move |&b| [a, b])) {
-            let scores: Array1<_> = self.scores(&variants)?.iter().map(|it| it.score).collect();
-            let is_free = variants.iter().all(|it| !self.leads.variants.contains(it));
-            if is_free
-                && inverse(self.covariances(&variants, &[])?.view())?.dot(&scores).dot(&scores)
-                    > needed
-            {
-                pairs.push(MaskedPair { variants, overstated: 0.0 });
-            }
+    fn covariances(&self, variants: &[usize]) -> Vec<Vec<f64>> {
+        variants.iter().map(|&a| (0..self.places.len()).map(|b| self.r(a, b)).collect()).collect()
+    }
+
+    fn ld(&self, variant: usize) -> Vec<f64> {
+        (0..self.places.len()).map(|other| self.r(variant, other).powi(2)).collect()
+    }
+
+    fn keep(&mut self, variants: &[usize]) {
+        (self.places, self.scores) = variants.iter().map(|&it| (self.places[it], self.scores[it])).unzip();
+    }
+}
+
+fn prior(first: f64, further: f64) -> CausalPrior {
+    CausalPrior { first, further, slabs: Policy::SLAB_SHARES }
+}
+
+fn members(signal: &Signal<usize>) -> Vec<usize> {
+    signal.set.iter().map(|it| it.variant).collect()
+}
+
+#[test]
+fn pips_and_sets_agree_with_every_model_enumerated() {
+    const VARIANTS: usize = 8;
+    let slabs = [1e-12, 0.7, 0.3, 1e-12, 1e-12, 1e-12, 1e-12];
+    let prior = CausalPrior { first: 1e-3, further: 0.04, slabs };
+    let cases: [&[_]; 4] = [&[(2, 6.0)], &[(1, 5.0), (5, 4.0)], &[(1, 9.0), (6, -9.0)], &[(4, 3.5)]];
+    for (seed, effects) in (0..12).zip(cases.into_iter().cycle()) {
+        let line = Line::simulated(seed, (0..VARIANTS).collect(), 0.9, effects);
+        let logs: Vec<_> = (0..VARIANTS).map(|it| (it % 3) as f64 - 1.0).collect();
+        let weight: f64 = logs.iter().copied().map(exp).sum();
+        let model = |code: usize| {
+            let digits = (0..VARIANTS).map(|it| (it, code / 3usize.pow(it as u32) % 3));
+            let model: Vec<_> = digits.filter(|it| it.1 > 0).collect();
+            let each = model.iter().map(|&(it, slab)| prior.further * exp(logs[it]) * slabs[slab]);
+            let odds = each.product::<f64>() * expm1(prior.first * weight) / expm1(prior.further * weight);
+            let factor = line.bayes_factor(&Vec::from_iter(model.iter().map(|it| (it.0, Policy::SLABS[it.1]))));
+            (Vec::from_iter(model.iter().map(|it| it.0)), if code == 0 { 1.0 } else { odds * factor })
+        };
+        let models: Vec<_> = (0..3usize.pow(VARIANTS as u32)).map(model).collect();
+        let total: f64 = models.iter().map(|it| it.1).sum();
+        let holding = |any: &[usize]| {
+            models.iter().filter(|it| it.0.iter().any(|it| any.contains(it))).map(|it| it.1).sum::<f64>() / total
+        };
+
+        let found = line.posterior(prior, Some(logs.clone()));
+        for (variant, pip) in found.pips.iter().enumerate() {
+            assert!((pip - holding(&[variant])).abs() < 0.05, "seed {seed}: {:?}", found.pips);
         }
-        Ok(pairs)
-    }
-}
-
-fn best_of_all(matrix: &Matrix, criteria: &Criteria) -> Vec<VariantIndex> {
-    let score = |(model, weight): &(Vec<_>, f64)| weight + criteria.scoring.sizes.log(model.len());
-    matrix.models(4).max_by(|a, b| score(a).total_cmp(&score(b))).unwrap().0
-}
-
-#[test]
-fn the_iterations_end_at_the_best_of_all_models() {
-    let (criteria, mut sizes) = (criteria(Policy::CALIBRATED), BTreeSet::new());
-    for seed in 0..60 {
-        let effects = [(1, 0.4), (8, 0.4), (5, -0.3)];
-        let matrix = Matrix::simulated(seed, 10, &effects[..seed as usize % 4]);
-        let leads = matrix.selected(&criteria).leads.variants;
-        assert_eq!(leads, best_of_all(&matrix, &criteria), "seed {seed}");
-        sizes.insert(leads.len());
-    }
-    assert!(sizes.is_superset(&[0, 1, 2].into()), "{sizes:?}");
-}
-
-#[test]
-fn a_pair_that_no_screen_shows_is_found() {
-    let (criteria, matrix) =
-        (criteria(Policy::CALIBRATED), Matrix::simulated(2, 10, &[(4, 1.2), (5, -1.2)]));
-    assert!(matrix.scores(&matrix.all()).unwrap().iter().all(|it| it.z().abs() < 4.0));
-    assert_eq!(matrix.selected(&criteria).leads.variants, [4, 5].map(VariantIndex));
-}
-
-#[test]
-fn a_pool_too_large_to_enumerate_gives_the_same_model() {
-    let criteria = criteria(Policy::PUBLISHED);
-    for seed in 0..5 {
-        let matrix = Matrix::simulated(seed, 18, &[(2, 0.7), (6, -0.7), (15, 0.5)]);
-        let candidates = matrix.all().into_iter().collect();
-        let choice = choose_from_candidates(&matrix, &criteria, &candidates, &[]).unwrap();
-        assert_eq!(choice.model, best_of_all(&matrix, &criteria), "seed {seed}");
-    }
-}
-
-/// Each variant's PIP, and its posterior among the models that have `sizes` variants.
-fn pips_and_enumeration(
-    evidence: &Matrix,
-    criteria: &Criteria,
-    sizes: Range<usize>,
-) -> Vec<(f64, f64)> {
-    let (mut total, mut held) = (0.0, vec![0.0; evidence.scores.len()]);
-    for (model, weight) in evidence.models(5).filter(|it| sizes.contains(&it.0.len())) {
-        let weight = libm::exp(weight) * Policy::FURTHER_ODDS.powi(model.len() as i32);
-        total += weight;
-        model.iter().for_each(|&variant| held[variant] += weight);
-    }
-    let members = signals(evidence, criteria).unwrap().into_iter().flat_map(|it| it.proxies);
-    members.map(|member| (member.pip, held[member.variant] / total)).collect()
-}
-
-#[test]
-fn one_signals_pips_are_its_posterior_over_single_variants() {
-    let criteria = criteria(Policy::PUBLISHED);
-    for seed in 0..20 {
-        let evidence = Matrix::simulated(seed, 10, &[(4, 0.45)]).selected(&criteria);
-        for (pip, expected) in pips_and_enumeration(&evidence, &criteria, 1..2) {
-            assert!((pip - expected).abs() < 1e-4, "seed {seed}: {pip} for {expected}");
+        assert!((found.probability - (1.0 - 1.0 / total)).abs() < 0.03, "seed {seed}");
+        for signal in &found.signals {
+            assert!(holding(&members(signal)) > 0.93 * signal.probability, "seed {seed}: {signal:?}");
         }
     }
 }
 
 #[test]
-fn sampled_pips_are_the_posterior_over_all_configurations() {
-    let (criteria, mut uncertain) = (criteria(Policy::CALIBRATED), 0);
-    for seed in 0..50 {
-        let evidence = Matrix::simulated(seed, 10, &[(1, 0.6), (8, 0.6)]).selected(&criteria);
-        assert_eq!(evidence.leads.variants.len(), 2, "seed {seed}");
-        for (pip, expected) in pips_and_enumeration(&evidence, &criteria, 2..6) {
-            assert!((pip - expected).abs() < 0.03, "seed {seed}: {pip} for {expected}");
-            uncertain += usize::from((0.1..0.9).contains(&expected));
-        }
+fn effects_that_the_fit_has_taken_out_are_put_back() {
+    let line = Line::simulated(1, (0..60).collect(), 0.9, &[(10, 9.0), (40, 8.0)]);
+    let mut left = line.clone();
+    (0..60).for_each(|it| left.scores[it] -= 7.0 * line.r(it, 12));
+    let start = Start { fitted: vec![(12, 7.0)], ..line.start(&[12]) };
+    assert_eq!(Locus::new(left, &start).search(SCORING, 1).leads.variants, line.searched());
+    assert_eq!(line.searched().len(), 2);
+}
+
+#[test]
+fn copies_share_one_signal_equally() {
+    let line = Line::simulated(2, vec![0, 30, 30, 30, 60], 0.9, &[(2, 20.0)]);
+    let found = line.posterior(prior(1e-4, 0.1), None);
+    assert_eq!(Vec::from_iter(found.signals.iter().map(members)), [[1, 2, 3]]);
+    assert!(found.pips[1..4].iter().all(|pip| (pip - 1.0 / 3.0).abs() < 1e-6), "{:?}", found.pips);
+}
+
+#[test]
+fn a_signal_that_many_proxies_share_is_found_though_none_would_enter_alone() {
+    let mut line = Line::simulated(3, vec![0; 200], 0.9, &[]);
+    line.scores.fill(4.8);
+    let found = line.posterior(prior(1e-5, 1e-5), None);
+    assert!(line.searched().is_empty() && found.signals.len() == 1, "{:?}", found.probability);
+    assert!(found.signals[0].probability > 0.9 && found.signals[0].set.len() == 200);
+}
+
+#[test]
+fn a_locus_of_50_000_variants_with_50_signals_is_sampled_like_any_other() {
+    let effects: Vec<_> = (0..50).map(|it| (500 + 1000 * it, if it % 3 == 0 { -9.0 } else { 9.0 })).collect();
+    let line = Line::simulated(4, (0..50_000).collect(), 0.99, &effects);
+    let found = line.posterior(prior(1e-4, 1e-3), None);
+    let sure: Vec<_> = found.signals.iter().filter(|it| it.probability > 0.99).collect();
+    let is_true = |it: &&&Signal<usize>| it.set.iter().any(|it| it.variant % 1000 == 500);
+    assert!(sure.len() == 50 && sure.iter().filter(is_true).count() >= 45, "{}", sure.len());
+    let mut all: Vec<_> = found.signals.iter().flat_map(members).collect();
+    all.sort_unstable();
+    assert!(all.windows(2).all(|pair| pair[0] != pair[1]), "the sets are disjoint");
+}
+
+#[test]
+fn the_prior_is_learned_from_the_loci() {
+    const LOCI: usize = 300;
+    const VARIANTS: usize = 40;
+    // One locus in three has causal variants, and then two.
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(5);
+    let mut effect = |variant| (variant, Policy::SLABS[3].sqrt() * random.sample::<f64, _>(StandardNormal));
+    let lines: Vec<_> = (0..LOCI)
+        .map(|it| {
+            let effects = if it % 3 == 0 { vec![effect(5), effect(30)] } else { Vec::new() };
+            Line::simulated(it as u64, (0..VARIANTS).collect(), 0.7, &effects)
+        })
+        .collect();
+    let mut learned = prior(1e-3, 1e-2);
+    for seed in 0..3 {
+        let tally = |line: &Line| {
+            let start = line.start(&line.searched());
+            Locus::new(line.clone(), &start).tally(&start.leads, learned, seed)
+        };
+        let tallies: Vec<_> = lines.iter().map(tally).collect();
+        learned = learned.learn(&Vec::from_iter(&tallies), LoneVariants::default(), LOCI * VARIANTS);
     }
-    assert!(uncertain > 10, "{uncertain}");
+    let [any, further] = [-expm1(-learned.first * VARIANTS as f64), learned.further * VARIANTS as f64];
+    assert!((any - 1.0 / 3.0).abs() < 0.05, "{learned:?}");
+    assert!((-further / expm1(-further) - 2.0).abs() < 0.25 && learned.slabs[3] > 0.6, "{learned:?}");
 }

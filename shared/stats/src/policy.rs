@@ -76,7 +76,7 @@ impl Policy {
     /// What a change must gain rises by this in each iteration, so that near-ties cannot go on swapping.
     pub const GAIN_PER_ITERATION: f64 = 0.2;
     /// The iterations end when fewer loci change than one for so many leads. The sampler finds the rest.
-    pub const LEADS_PER_CHANGE: usize = 30;
+    pub const LEADS_PER_CHANGE: usize = 10;
     /// A locus's pool takes this many variants beside the leads,
     pub const LOCUS_POOL: usize = 12;
     /// or the published rule's one pool this many,
@@ -124,7 +124,7 @@ impl Policy {
     /// The kinship variants on each side that count as a locus's own: so many, and so many bases.
     pub const KINSHIP_MARGIN: (usize, u32) = (32, 500_000);
     /// The share of a variance that those may absorb unnoticed.
-    pub const NEGLIGIBLE_ABSORPTION: f64 = 0.005;
+    pub const NEGLIGIBLE_ABSORPTION: f64 = 0.01;
     /// Below this chi-square beside the leads, a variant that is no proxy has too small a PIP to move others'.
     pub const IN_PLAY_CHI_SQUARE: f64 = 4.0;
 }
@@ -166,6 +166,8 @@ impl Policy {
 impl Policy {
     /// They give a spread to within a tenth of itself.
     pub const AUDITED_VARIANTS: usize = 48;
+    /// So many will do if they pass twice over, since each costs a solve.
+    pub const FIRST_AUDITED: usize = 18;
     /// The spread of log variances that passes. It leaves z within about a third of this at the median.
     pub const AUDIT_SPREAD: f64 = 0.01;
     /// A higher rank that leaves this share of the spread shows that no rank in reach helps.

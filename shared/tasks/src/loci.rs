@@ -10,13 +10,17 @@ use crate::FileRow;
 /// What a stretch needs of a fitted model, beside its `PackedProjector`.
 #[derive(Serialize, Deserialize)]
 pub struct LocalModel {
-    /// D, and the bytes that its products with genotypes are rounded to.
+    /// D, and whether it is in 127ths of its largest entry.
     pub weights: Vec<f64>,
+    pub is_coarse: bool,
+    /// The bytes that any other vector is rounded to.
     pub limbs: usize,
     /// The prior variance of a standardised kinship variant's effect: kappa over their number.
     pub kinship_variance: f64,
     /// Whether the kinship variants are known to absorb a part of their neighbours' variances.
     pub absorbs: bool,
+    /// Whether a row of the kinship variants is the same row of the tested ones.
+    pub is_one_file: bool,
     /// The normal z beyond which a locus takes a saddlepoint's.
     pub saddlepoint_z: f64,
 }
@@ -30,6 +34,12 @@ pub enum OwnKinship {
     LeftOut,
     /// Right if the spectral basis holds nothing of the stretch itself.
     RoughlyLeftOut,
+}
+
+impl OwnKinship {
+    pub fn is_rough(self) -> bool {
+        matches!(self, Self::RoughlyKept | Self::RoughlyLeftOut)
+    }
 }
 
 /// Variants to test together. Reads a `Source`, the kinship's `Blocks`, a `PackedProjector` and a `LocalModel`.

@@ -61,7 +61,7 @@ pub struct Iteration {
     pub searched: usize,
     /// The leads that it chose, and by how much they outscore those before.
     pub model: Vec<VariantIndex>,
-    gain: f64,
+    pub gain: f64,
 }
 
 impl FineMap {

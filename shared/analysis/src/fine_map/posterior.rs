@@ -38,7 +38,7 @@ impl Selection<'_> {
         if map.extents().is_empty() {
             return Ok(Vec::new());
         }
-        let baseline = Baseline::new(null, &state.model.fit)?;
+        let baseline = Baseline::new(null, &state.model.fit, state.scale);
         let tasks = LocusTasks::new(&baseline, &state.model, &self.odds, OwnKinship::Kept)?;
         let (coverage, keeps_leads) = (null.method.coverage, !null.policy.samples_signals);
         let sampling = Sampling { prior: state.prior, coverage, keeps_leads };

@@ -41,7 +41,7 @@ pub fn search(
     let loose = loosely_correlated(candidates.len(), pairs).map(|it| candidates[it]);
     let fitted = leads.iter().copied().chain(loose).take(scoring.max_variants.max(leads.len()));
     let full = Model::dense(null, fitted.collect(), &model.fit)?;
-    let baseline = Baseline::new(null, &full.fit)?;
+    let baseline = Baseline::calibrated(null, &full.fit, null.covariates.design.view())?;
     let tasks = LocusTasks::new(&baseline, &full, odds, OwnKinship::Kept)?;
     let (stretch, start, seed) = tasks.of(&searched.extent, leads, &pool);
     let task = SearchLocus { stretch, start, scoring, prior: None, seed };

@@ -23,6 +23,8 @@ pub struct State {
     /// The fit that the iteration began with, and its screen.
     pub model: Model,
     pub screen: Scan,
+    /// rho under that fit.
+    pub scale: f64,
     pub map: LocusMap,
     pub loci: Vec<Searched>,
     pub prior: CausalPrior,
@@ -56,7 +58,7 @@ impl Searched {
 impl State {
     pub fn new(null: &NullModel, model: Model, screen: Scan) -> Self {
         let prior = CausalPrior::new(0, null.prior_variants, null.prior_variants as f64);
-        Self { model, screen, map: LocusMap::new(null), loci: Vec::new(), prior, is_settled: false }
+        Self { model, screen, scale: null.scale(), map: LocusMap::new(null), loci: Vec::new(), prior, is_settled: false }
     }
 
     /// As the searches chose them, in order.
@@ -138,7 +140,11 @@ impl<'a> Selection<'a> {
         }
         let model = state.model.clone();
         let design = null.design(if null.policy.searches_loci { &[] } else { &model.leads })?;
-        let baseline = Baseline::with_design(null, &model.fit, design.view())?;
+        let baseline = match is_first {
+            true => Baseline::new(null, &model.fit, state.scale),
+            false => Baseline::calibrated(null, &model.fit, design.view())?,
+        };
+        state.scale = baseline.scale;
         if !is_first {
             let own =
                 if null.policy.searches_loci { OwnKinship::RoughlyKept } else { OwnKinship::Kept };

@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Baseline, NullModel, Precision, baseline::Packed};
-use crate::{Result, Solver, covariates::spans_genome, work::Work};
+use crate::{Result, Solver, covariates::spans_genome, solver::STORED, work::Work};
 
 pub(super) const FIRST_RANK: usize = 16;
 /// Audited variants that share a window, whose kinship variants are most of the cost.
 const IN_WINDOW: usize = 6;
 /// The standard error that rho is set to, from one or two windows.
 const SCALE_ERROR: f64 = 0.002;
+const MAX_SCALE_STEPS: usize = 4;
 /// With less than this left, the audited variants are explained by the design, and not by random effects.
 const MIN_RETAINED: f64 = 1e-3;
 
@@ -122,18 +123,25 @@ impl Sample {
             self.variances(baseline, &packed, OwnKinship::Kept, scale)
                 .map(|it| log_ratios(&self.exact, &it))
         };
-        let (first, spread) = gap(guess)?;
-        if first.abs() < Policy::AUDIT_SPREAD {
-            return Ok((guess * exp(first), spread));
+        let (mut scale, mut slope) = (guess, 1.0);
+        let (mut left, mut spread) = gap(scale)?;
+        // Secant steps. The more precise the variants are, the more their kinship absorbs, so a variance
+        // rises less than rho does.
+        for _ in 0..MAX_SCALE_STEPS {
+            if left.abs() < Policy::AUDIT_SPREAD {
+                break;
+            }
+            let (step, before) = (left / slope, left);
+            scale *= exp(step);
+            (left, spread) = gap(scale)?;
+            slope = ((before - left) / step).clamp(0.25, 1.0);
         }
-        // The more precise the variants are, the more their kinship absorbs, so a variance rises less than rho.
-        let (second, spread) = gap(guess * exp(first))?;
-        Ok((guess * exp(first / (1.0 - second / first).clamp(0.25, 1.0)), spread))
+        Ok((scale * exp(left / slope), spread))
     }
 
     /// The median share of `x'D x` that this many eigenvectors leave.
     fn retained(&self, null: &NullModel, fit: &Fit, rank: usize) -> Result<f64> {
-        let form = null.model.low_rank(fit, null.covariates.design.view(), rank)?;
+        let form = null.model.low_rank(fit, null.covariates.design.view(), rank, false)?;
         let loadings = fineloci_linalg::product(self.expanded.view(), form.directions.t());
         let share = |(x, loadings): (ndarray::ArrayView1<f64>, ndarray::ArrayView1<f64>)| {
             let taken: f64 =
@@ -193,8 +201,9 @@ impl NullModel<'_> {
         start: Option<&Fit>,
     ) -> Result<(Fit, Audit)> {
         let most = self.solver.max_rank(self.genome.samples());
+        let is_small = self.genome.samples() <= STORED && self.solver != Solver::SparseKinship;
         // A few variants pass on any basis, though the kappas of close relatives need a good one.
-        if self.genome.rows.len() < Policy::AUDITED_VARIANTS && self.solver == Solver::StoredKinship
+        if self.genome.rows.len() < Policy::AUDITED_VARIANTS && is_small
         {
             rank = rank.max(most.min(256));
         }
@@ -202,16 +211,20 @@ impl NullModel<'_> {
         self.work.begin(Phase::Fit, "fitting the null model");
         let (fit, first_rank) = (self.fit(start)?, rank);
         self.work.begin(Phase::Refine, "auditing the basis");
-        let sample =
-            Sample::new(self, &fit, self.covariates.design.view(), Policy::AUDITED_VARIANTS)?;
-        let mut best = self.audit(&fit, &sample, self.structure_rank()?)?;
+        let (design, structure) = (self.covariates.design.view(), self.structure_rank()?);
+        let mut sample = Sample::new(self, &fit, design, Policy::FIRST_AUDITED)?;
+        let mut best = self.audit(&fit, &sample, structure)?;
+        if best.spread > Policy::AUDIT_SPREAD / 2.0 {
+            sample = Sample::new(self, &fit, design, Policy::AUDITED_VARIANTS)?;
+            best = self.audit(&fit, &sample, structure)?;
+        }
         while !best.passed {
             let audit = self.audit(&fit, &sample, rank)?;
             let has_stalled = audit.spread > Policy::MAX_LEFT_BY_RANK * best.spread;
             best = if has_stalled && !audit.passed { best } else { audit };
-            // Where small families set the error, no rank in reach of the other solvers helps.
+            // Where small families set the error, no rank that a large cohort can afford helps.
             let is_hopeless =
-                has_stalled && rank > first_rank && self.solver != Solver::StoredKinship;
+                has_stalled && rank > first_rank && !is_small;
             if best.passed || rank >= most || is_hopeless {
                 break;
             }

@@ -39,7 +39,7 @@ pub struct Baseline<'a> {
     /// Absent for the exact solver.
     audit: Option<Audit>,
     /// rho.
-    pub(super) scale: f64,
+    pub scale: f64,
 }
 
 /// What tasks on stretches read.
@@ -52,39 +52,31 @@ impl Packed {
 }
 
 impl<'a> Baseline<'a> {
-    /// Its variances allow for the covariates alone.
-    pub fn new(null: &'a NullModel<'a>, fit: &'a Fit) -> Result<Self> {
-        Self::with_design(null, fit, null.covariates.design.view())
+    /// Its variances allow for the covariates alone. rho is known already: the null model's is its audit's.
+    pub fn new(null: &'a NullModel<'a>, fit: &'a Fit, scale: f64) -> Self {
+        Self { null, fit, design: null.covariates.design.view(), audit: null.audit, scale }
     }
 
-    pub fn with_design(
-        null: &'a NullModel<'a>,
-        fit: &'a Fit,
-        design: ArrayView2<'a, f64>,
-    ) -> Result<Self> {
+    /// Finds rho by a few exact solves.
+    pub fn calibrated(null: &'a NullModel<'a>, fit: &'a Fit, design: ArrayView2<'a, f64>) -> Result<Self> {
         null.work.enter(Phase::Refine);
-        let mut baseline = Self { null, fit, design, audit: null.audit, scale: 1.0 };
+        let mut baseline = Self { design, ..Self::new(null, fit, 1.0) };
         if let Some(audit) = null.audit.filter(|_| null.has_random_structure()) {
             let sample = Sample::new(null, fit, design, audit.needed_for_scale())?;
-            baseline.scale = sample.calibrate(&baseline, audit.scale)?.0;
+            baseline.scale = sample.calibrate(&baseline, 1.0)?.0;
         }
         Ok(baseline)
     }
 
     /// As it would be under this audit.
     pub(super) fn on_trial(null: &'a NullModel<'a>, fit: &'a Fit, audit: Audit) -> Self {
-        Self {
-            null,
-            fit,
-            design: null.covariates.design.view(),
-            audit: Some(audit),
-            scale: audit.scale,
-        }
+        Self { audit: Some(audit), ..Self::new(null, fit, audit.scale) }
     }
 
     pub fn packed(&self, precision: Precision) -> Result<Packed> {
         let (null, rank) = (self.null, self.audit.map_or(0, |audit| audit.rank));
-        let low_rank = null.model.low_rank(self.fit, self.design, rank)?;
+        let absorbs = self.audit.is_some_and(|audit| audit.local_correction > 0.0);
+        let low_rank = null.model.low_rank(self.fit, self.design, rank, absorbs || precision == Precision::Loci)?;
         // Where the basis takes most of `x'D x` away, as it does among replicates, the rest shows its rounding.
         let retained = self.audit.map_or(1.0, |audit| audit.retained);
         let (limbs, explained) = match low_rank.is_exact {
@@ -104,9 +96,11 @@ impl<'a> Baseline<'a> {
         let diagonal = Columns::from_rows(low_rank.diagonal.view().insert_axis(Axis(0)), limbs + 1);
         let local = LocalModel {
             weights: low_rank.diagonal.to_vec(),
+            is_coarse: low_rank.is_coarse,
             limbs,
             kinship_variance: null.kinship_variance(self.fit),
-            absorbs: self.audit.is_some_and(|audit| audit.local_correction > 0.0),
+            absorbs,
+ is_one_file: null.is_one_file(),
             saddlepoint_z: null.policy.later_saddlepoint_z,
         };
         let (shares, is_exact) = (low_rank.shares, low_rank.is_exact);

@@ -124,6 +124,9 @@ impl<'a> NullModel<'a> {
                 work.progress().warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
             }
         }
+        if given.is_empty() {
+ solver = solver.for_variants(variants.rows.len(), people);
+}
         let shared = shared.filter(|_| solver != Solver::NoKinship);
         let covariates = Covariates::new(std::mem::take(&mut phenotype.covariates), people);
         let checks = Checks::apply(work, policy, &mut genome, &covariates, &mut phenotype)?;
@@ -178,7 +181,12 @@ impl<'a> NullModel<'a> {
                 })
             },
         )?;
+        let has_grown = covariates.len() > self.covariates.len();
         self.covariates = covariates.into();
+        if let Some(audit) = self.audit.filter(|_| has_grown) {
+            let scale = Baseline::calibrated(self, &fit, self.covariates.design.view())?.scale;
+            self.audit = Some(Audit { scale, ..audit });
+        }
         Ok(fit)
     }
 
@@ -197,6 +205,11 @@ impl<'a> NullModel<'a> {
         };
         let rows = rows.slice(s![..Policy::KINSHIP_AXES.min(rows.nrows()), ..]).to_owned();
         Ok(Some(Axes { work, variants: variants.clone(), rows }))
+    }
+
+    /// rho under the null model's own fit.
+    pub fn scale(&self) -> f64 {
+        self.audit.map_or(1.0, |audit| audit.scale)
     }
 
     /// Whether H is more than a diagonal.

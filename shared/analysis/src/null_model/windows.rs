@@ -11,12 +11,15 @@ use super::NullModel;
 use crate::raster::partition;
 
 impl NullModel<'_> {
+    /// Whether the kinship variants come from the genotypes that are tested.
+    pub(super) fn is_one_file(&self) -> bool {
+        Arc::ptr_eq(&self.kinship.variants.files.variants, &self.genome.files.variants)
+    }
+
     /// Where a variant stands in the genome's order. Within one file, rows order those of equal position.
     fn order<'f>(&self, files: &'f FileSet, row: FileRow) -> impl Ord + use<'f> {
-        let is_one_file =
-            Arc::ptr_eq(&self.kinship.variants.files.variants, &self.genome.files.variants);
         let variant = files.variant(row);
-        (variant.chromosome, variant.position, if is_one_file { row.0 } else { 0 })
+        (variant.chromosome, variant.position, if self.is_one_file() { row.0 } else { 0 })
     }
 
     /// The kinship variants of a tested variant's chromosome, and the first that does not come before it.

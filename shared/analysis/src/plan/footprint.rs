@@ -94,11 +94,18 @@ impl Footprint {
         shared: usize,
     ) -> Self {
         let people = size.people;
+        let candidates =
+            if files.other_variants > 0 { files.other_variants } else { files.variants };
+        let kinship_variants = candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX));
+        let choose = |people| match Solver::choose(request, people) {
+            solver if request.inputs.kinship_matrices.is_empty() => solver.for_variants(kinship_variants, people),
+            solver => solver,
+        };
         let solver = match request.analysis {
             _ if request.estimation.is_some() => None,
             Analysis::Grm => Some(Solver::StoredKinship),
-            Analysis::Cv { folds } => Some(Solver::choose(request, people - people / folds.max(2))),
-            _ => Some(Solver::choose(request, people)),
+            Analysis::Cv { folds } => Some(choose(people - people / folds.max(2))),
+            _ => Some(choose(people)),
         };
         let (fewest, most) = match request.analysis {
             // Families stay whole, so a fold may hold from a quarter to one and a half of its share.
@@ -108,8 +115,6 @@ impl Footprint {
             ),
             _ => (people, people),
         };
-        let candidates =
-            if files.other_variants > 0 { files.other_variants } else { files.variants };
         let (threads, is_remote) = (rayon::current_num_threads(), context.executor.is_remote());
         Self {
             files,
@@ -117,13 +122,13 @@ impl Footprint {
             solver,
             fitted: Solver::LARGEST
                 .map(|people| people.clamp(fewest, most))
-                .map(|people| (Solver::choose(request, people), people)),
+                .map(|people| (choose(people), people)),
             analysis: request.analysis,
             shared,
             has_several_traits: request.has_several_traits(),
             is_loco: request.method.loco,
             is_published: !request.method.selection.policy().searches_loci,
-            kinship_variants: candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX)),
+            kinship_variants,
             windowed_folds: request
                 .estimation
                 .as_ref()

@@ -10,7 +10,7 @@ const ISLANDS: usize = 4;
 const POOL_PER_ISLAND: usize = 100;
 const POPULATION: usize = 100;
 const ELITE: usize = 10;
-/// The most generations without a gain. A smaller pool gets one for every two variants.
+/// The most generations without a gain. A smaller pool gets one for each variant.
 const PATIENCE: usize = 400;
 const GENERATIONS: usize = 2000;
 const NEIGHBOURS: usize = 12;
@@ -110,7 +110,7 @@ impl Islands {
             } else {
                 (record, idle + 1)
             };
-            if idle >= PATIENCE.min(self.neighbours.len() / 2) {
+            if idle >= PATIENCE.min(self.neighbours.len()) {
                 break;
             }
         }

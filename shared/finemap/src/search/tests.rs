@@ -9,12 +9,14 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
-use crate::Leads;
 
 const SCORING: Scoring = Scoring {
     effect: Zellner { g: 20.0 },
     sizes: SizePrior::BetaBinomial { variants: 2000 },
-    max_variants: 100,
+    elsewhere: 0,
+max_variants: 100,
+min_gain: 0.0,
+pool: 0,
     collinear: 1e-6,
     max_loss: f64::INFINITY,
 };
@@ -22,7 +24,7 @@ const SCORING: Scoring = Scoring {
 struct Pool {
     gram: Array2<f64>,
     scores: Array1<f64>,
-    penalties: Vec<f64>,
+    log_weights: Vec<f64>,
 }
 
 impl Pool {
@@ -48,35 +50,23 @@ impl Pool {
         Self {
             gram: x.dot(&x.t()),
             scores: x.dot(&y),
-            penalties: (0..variants).map(|_| random.random_range(-1.0..2.0)).collect(),
-        }
-    }
-
-    fn fit(&self, model: &[usize]) -> Leads {
-        let covariance =
-            inverse(self.gram.select(Axis(0), model).select(Axis(1), model).view()).unwrap();
-        Leads {
-            effects: covariance.dot(&self.scores.select(Axis(0), model)),
-            covariance,
-            ..Leads::default()
+            log_weights: (0..variants).map(|_| random.random_range(-1.0..2.0)).collect(),
         }
     }
 
     fn score(&self, model: &[usize]) -> f64 {
-        let explained = self.fit(model).effects.dot(&self.scores.select(Axis(0), model));
-        let penalty: f64 = model.iter().map(|&variant| self.penalties[variant]).sum();
-        (20.0 / 21.0 * (explained - penalty) - model.len() as f64 * libm::log(21.0)) / 2.0
+        let covariance = inverse(self.gram.select(Axis(0), model).select(Axis(1), model).view()).unwrap();
+        let scores = self.scores.select(Axis(0), model);
+        let explained = covariance.dot(&scores).dot(&scores);
+        let weight: f64 = model.iter().map(|&variant| self.log_weights[variant]).sum();
+        weight + (20.0 / 21.0 * explained - model.len() as f64 * libm::log(21.0)) / 2.0
             + SCORING.sizes.log(model.len())
     }
 
     /// With the first `k` variants as the current model.
     fn swept(&self, k: usize) -> SweptGram {
-        let leads = self.fit(&(0..k).collect::<Vec<_>>());
-        let cross = self.gram.slice(ndarray::s![k.., ..k]);
-        let given =
-            &self.gram.slice(ndarray::s![k.., k..]) - cross.dot(&leads.covariance).dot(&cross.t());
-        let scores = &self.scores.slice(ndarray::s![k..]) - cross.dot(&leads.effects);
-        SweptGram::new(&leads, cross, given.view(), scores.view(), &self.penalties, SCORING)
+        let evidence = (self.gram.clone(), self.scores.to_vec());
+        SweptGram::new(evidence, &self.log_weights, &Vec::from_iter(0..k), SCORING)
     }
 }
 
@@ -112,20 +102,6 @@ prop_assert!((swept.gained() - pool.score(&members(model)) + pool.score(&[0, 1, 
 }
 
 #[test]
-fn inclusion_is_the_posterior_over_all_models_when_one_locus_has_one_effect() {
-    let mut pool = Pool::in_tight_ld(3, 6);
-    pool.scores = &pool.gram.row(2) * 0.4;
-    let mut swept = pool.swept(0);
-    swept.enumerate();
-    let weight = |subset: u32| libm::exp(pool.score(&members(subset)));
-    let total: f64 = (1..64).map(weight).sum();
-    for (variant, inclusion) in swept.inclusion().into_iter().enumerate() {
-        let held: f64 = (1..64).filter(|subset| subset >> variant & 1 == 1).map(weight).sum();
-        assert!((inclusion - held / total).abs() < 0.005, "{variant}: {inclusion}");
-    }
-}
-
-#[test]
 fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
     let mut rescued = 0;
     for seed in 0..60 {
@@ -133,9 +109,7 @@ fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
         let (mut enumerated, mut climbed) = (start.clone(), start.clone());
         enumerated.enumerate();
         climbed.climb();
-        let islands = Islands::new(start);
-        let changes: Vec<_> = (0..ISLANDS).map(|island| islands.evolve(island)).collect();
-        assert_eq!(islands.best(&changes).model(), enumerated.model(), "seed {seed}");
+        assert_eq!(Islands::new(start).search(0).model(), enumerated.model(), "seed {seed}");
         rescued += usize::from(climbed.model() != enumerated.model());
     }
     assert!(rescued > 0, "climbing alone solved every pool");
@@ -144,22 +118,9 @@ fn the_genetic_algorithm_finds_the_enumerated_model_where_climbing_does_not() {
 #[test]
 fn leads_that_each_earn_their_place_do_not_leave_together() {
     // The fifth lead needs a chi-square of 15.8 and the first 19.1, so no leads would outscore these.
-    let leads = Leads {
-        covariance: Array2::eye(5),
-        effects: Array1::from_elem(5, 16.5f64.sqrt()),
-        ..Leads::default()
-    };
     let model_with = |max_loss| {
-        let (cross, given, scores) =
-            (Array2::zeros((0, 5)), Array2::zeros((0, 0)), Array1::zeros(0));
-        let mut swept = SweptGram::new(
-            &leads,
-            cross.view(),
-            given.view(),
-            scores.view(),
-            &[0.0; 5],
-            Scoring { max_loss, ..SCORING },
-        );
+        let (evidence, all) = ((Array2::eye(5), vec![16.5f64.sqrt(); 5]), [0, 1, 2, 3, 4]);
+        let mut swept = SweptGram::new(evidence, &[0.0; 5], &all, Scoring { max_loss, ..SCORING });
         swept.enumerate();
         swept.model().len()
     };

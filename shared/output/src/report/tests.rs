@@ -1,4 +1,4 @@
-//! The page of a made-up analysis that is as large as fineloci allows.
+//! The page of a made-up analysis that is as large as a biobank's.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use fineloci_analysis::{
     Iteration,
     raster::{Axis, ManhattanRaster, Sites},
 };
-use fineloci_finemap::{Choice, Member, Signal, VariantIndex};
+use fineloci_finemap::{Member, Signal, VariantIndex};
 use fineloci_genotypes::Counts;
 use fineloci_stats::{empirical_bayes::Mixture, prior::Zellner};
 use fineloci_tables::{Chromosome, Karyotype, Variant};
@@ -18,7 +18,7 @@ use super::{Serde, association, context, render};
 
 const CHROMOSOMES: usize = 20;
 const EACH: usize = 500_000;
-const SIGNALS: usize = 500;
+const SIGNALS: usize = 5000;
 
 struct Even(Vec<Chromosome>);
 
@@ -43,12 +43,12 @@ impl Sites for Even {
 }
 
 #[test]
-fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
+fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let names = (1..=CHROMOSOMES).map(|number| Karyotype::HUMAN.chromosome(&number.to_string()));
     let (sites, variants) = (Even(names.collect()), CHROMOSOMES * EACH);
     let mut z: Vec<_> = (0..variants).map(|index| (index * 7919 % 1000) as f64 / 300.0).collect();
-    let leads: Vec<_> = (0..SIGNALS).map(|signal| signal * variants / SIGNALS + 5000).collect();
+    let leads: Vec<_> = (0..SIGNALS).map(|signal| signal * variants / SIGNALS + 1000).collect();
 
     let mut signals = Vec::new();
     for &lead in &leads {
@@ -58,6 +58,7 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
                 variant: VariantIndex(variant),
                 r2_to_lead: random.random(),
                 pip: random.random(),
+alpha: 0.0,
             }
         };
         let proxies: Vec<_> = (lead - 1000..lead + 1000).step_by(4).map(member).collect();
@@ -67,7 +68,7 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
             lead,
             beta,
             standard_error,
-            z: 10.0,
+            chi_square: None,
             probability: 1.0,
             set,
             proxies,
@@ -75,17 +76,13 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
     }
     // Every other cell is the most that a screen can cost.
     let screen = ManhattanRaster::new(&Axis::new(&sites), &z, |z| 2.0 * ((z * 6.2) % 21.0).floor());
-    let pool = leads.iter().flat_map(|&lead| lead..lead + 5);
-    let searched = pool.map(|variant| (VariantIndex(variant), random.random())).collect();
     let iteration = Iteration {
         mixture: Mixture { pi0: 0.99, effect: Zellner { g: 20.0 } },
         screen,
-        choice: Choice {
-            model: leads.into_iter().map(VariantIndex).collect(),
-            gain: 0.0,
-            searched,
-        },
-    };
+        searched: 2500,
+model: leads.into_iter().map(VariantIndex).collect(),
+gain: 0.0,
+};
 
     let model = json!({
         "kappa": [0.2], "dispersion": 1.0, "random_effects": ["kinship"], "coefficients": { "intercept": 0.1 },
@@ -100,10 +97,10 @@ fn ten_million_variants_with_500_signals_and_20_iterations_take_under_5_mb() {
     });
     let report = association(&sites, &z, &vec![iteration; 20], &signals);
     let page = render(
-        context! { command => "fineloci run", forest => (), summary => Serde(summary), ..report },
+        context! { command => "fineloci run", forest => (), unresolved => (), summary => Serde(summary), ..report },
     )
     .unwrap();
-    assert_eq!(page.matches("href=\"#signal-500\"").count(), 2);
-    assert_eq!(page.matches("<article").count(), SIGNALS + 20);
+    assert!(page.contains("href=\"#signal-200\"") && page.contains("<td>5000<"));
+    assert_eq!(page.matches("<article").count(), 200 + 20);
     assert!(page.len() < 5_000_000, "{} bytes", page.len());
 }

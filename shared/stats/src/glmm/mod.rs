@@ -41,6 +41,9 @@ use crate::Family;
 
 /// A direction of which P takes a smaller share is rounding.
 const MIN_SHARE: f64 = 1e-8;
+/// The relative error that rounding D may give the variance of a variant with one carrier. With fifty, it
+/// is a seventh of that.
+const MAX_ROUNDING: f64 = 0.014;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FitError {
@@ -115,16 +118,20 @@ impl<'a> MixedModel<'a> {
         &self,
         fit: &Fit,
         design: ArrayView2<f64>,
-        rank: usize,
-    ) -> Result<LowRankProjector, FitError> {
+        rank: usize, may_round: bool) -> Result<LowRankProjector, FitError> {
         let Some(spectrum) = &self.spectrum else {
             let DenseProjector { diagonal, factor } =
                 DenseProjector::new(&self.covariance(fit), design)?;
             let shares = vec![1.0; factor.nrows()];
-            return Ok(LowRankProjector { diagonal, directions: factor, shares, is_exact: true });
+            return Ok(LowRankProjector { diagonal, directions: factor, shares, is_coarse: false, is_exact: true });
         };
-        let Woodbury { diagonal, factor, .. } =
-            spectrum.approximate(&self.covariance(fit), design, rank)?;
+        let mut is_coarse = false;
+        let round = |weights: Array1<f64>| {
+            let rounded = may_round.then(|| in_one_byte(&weights)).flatten();
+            is_coarse = rounded.is_some();
+            rounded.unwrap_or(weights)
+        };
+        let Woodbury { diagonal, factor, .. } = spectrum.approximate(&self.covariance(fit), design, rank, round)?;
         let overlaps = product((&factor / &diagonal).view(), factor.t());
         let (shares, turn) = eigen(overlaps.view()).ok_or(FitError::Diverged)?;
         let shares: Vec<_> = shares.into_iter().take_while(|&share| share > MIN_SHARE).collect();
@@ -132,7 +139,7 @@ impl<'a> MixedModel<'a> {
             turn[at] / shares[at.0].sqrt()
         });
         let directions = product_in_place(turn.view(), factor);
-        Ok(LowRankProjector { diagonal, directions, shares, is_exact: false })
+        Ok(LowRankProjector { diagonal, directions, shares, is_coarse, is_exact: false })
     }
 
     /// P for a fit's H and any design.
@@ -145,7 +152,7 @@ impl<'a> MixedModel<'a> {
         Ok(match &self.spectrum {
             None => Projector(Multiplier::Dense(DenseProjector::new(&covariance, design)?)),
             Some(spectrum) => Projector(Multiplier::Iterative(
-                spectrum.approximate(&covariance, design, usize::MAX)?,
+                spectrum.approximate(&covariance, design, usize::MAX, |it| it)?,
                 covariance,
             )),
         })
@@ -176,6 +183,8 @@ pub struct LowRankProjector {
     /// under `1 / D`, and the design's come first, with shares of 1.
     pub directions: Array2<f64>,
     pub shares: Vec<f64>,
+    /// Whether D was rounded, so that its products with calls fit one signed byte exactly.
+    pub is_coarse: bool,
     /// Whether `P = F'F`. If not, `P ~ D - F'F`.
     pub is_exact: bool,
 }
@@ -190,6 +199,15 @@ impl Projector<'_> {
             }
         }
     }
+}
+
+/// In 127ths of the largest, with the same sum. `None` if they differ too much for that.
+fn in_one_byte(weights: &Array1<f64>) -> Option<Array1<f64>> {
+    let largest = weights.fold(0.0, |largest, &it| it.max(largest));
+    let mut rounded = weights.mapv(|it| (it * 127.0 / largest).round().max(1.0));
+    rounded *= weights.sum() / rounded.sum();
+    let mean = weights.sum() / weights.len() as f64;
+    ((&rounded - weights).std(0.0) <= MAX_ROUNDING * mean).then_some(rounded)
 }
 
 /// Rows Q that span the design, with `Q W Q' = I`.

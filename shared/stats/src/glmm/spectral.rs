@@ -5,7 +5,7 @@
 //! `tr(P K) = tr(Q S) + E[z'P K z - z'Q S z - z'(first-order terms in K - S) z]`.
 //!
 //! The first trace is exact. `K - S` has a zero diagonal, so the first-order terms average to zero,
-//! and taking them out leaves so little noise that a dozen probes do the work of thousands.
+//! and taking them out leaves so little noise that a few probes do the work of thousands.
 
 use fineloci_linalg::product;
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
@@ -63,7 +63,7 @@ impl SpectralBasis {
 
     /// Traces are noisier in small cohorts, where probes are also cheap.
     pub fn probes(people: usize) -> usize {
-        (100_000 / people.max(1)).clamp(11, 127)
+        (100_000 / people.max(1)).clamp(5, 127)
     }
 
     /// Enough vectors to fill the kernels. In a large cohort their arrays are most of the memory.
@@ -77,12 +77,13 @@ impl SpectralBasis {
         directions(&self.sketches[0].factor)
     }
 
-    /// Q, with at most `rank` of the first effect's eigenvectors.
+    /// Q, with at most `rank` of the first effect's eigenvectors, and its D as `round` leaves it.
     pub(super) fn approximate(
         &self,
         covariance: &Covariance,
         design: ArrayView2<f64>,
         rank: usize,
+        round: impl FnOnce(Array1<f64>) -> Array1<f64>,
     ) -> Result<Woodbury, FitError> {
         let (mut variances, mut parts) = (covariance.noise.clone(), Vec::new());
         let ranks = [rank].into_iter().chain(std::iter::repeat(usize::MAX));
@@ -94,7 +95,7 @@ impl SpectralBasis {
                 parts.push((kappa.sqrt(), kept));
             }
         }
-        Woodbury::new(variances.mapv(f64::recip), &parts, design)
+        Woodbury::new(round(variances.mapv(f64::recip)), &parts, design)
     }
 }
 
@@ -184,11 +185,11 @@ impl StepSolver for SpectralSolver<'_> {
         working: &Array1<f64>,
         change: f64,
     ) -> Result<Solution, FitError> {
-        // A fit that drags on has a poor sketch. Rough probes then make its score wander, and Q makes its steps too short.
-        let finest = [1e-2, 1e-3, 2e-4][(self.solves / PATIENCE).min(2)];
-        let is_slow = self.solves >= PATIENCE;
+        // With a poor sketch, rough probes make the score wander, and Q makes the steps too short.
+        let trouble = (self.solves / PATIENCE).max(usize::from(self.longest > QUICK_SOLVE));
+        let finest = [1e-2, 1e-3, 2e-4][trouble.min(2)];
         self.solves += 1;
-        let approximate = self.spectrum.approximate(covariance, self.design, usize::MAX)?;
+        let approximate = self.spectrum.approximate(covariance, self.design, usize::MAX, |it| it)?;
         let targets =
             concatenate![Axis(0), working.view().insert_axis(Axis(0)), self.spectrum.probes];
         let tolerance = |row| {
@@ -217,8 +218,8 @@ impl StepSolver for SpectralSolver<'_> {
             approximations.slice(probes),
         );
         // The information sets only the pace, so Q mostly serves for P.
-        self.longest = self.longest.max(improved.steps);
-        let projected = match is_slow || self.longest > QUICK_SOLVE {
+self.longest = self.longest.max(improved.steps);
+        let projected = match trouble > 0 || self.longest > QUICK_SOLVE {
             true => conjugate::solve(covariance, &approximate, moved.view(), 0.1)?,
             false => approximate.apply(moved.view()),
         };

@@ -93,6 +93,44 @@ fn a_dense_fit_solves_its_equations_and_maximises_the_restricted_likelihood() {
     }
 }
 
+/// Columns that are at hand, behind the interface of those that are not.
+struct Expanded(Array2<f64>);
+
+impl PackedDesign for Expanded {
+    fn columns(&self) -> usize {
+        self.0.nrows()
+    }
+
+    fn correlate(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+        Ok(vectors.dot(&self.0.t()))
+    }
+
+    fn combine(&self, coefficients: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+        Ok(coefficients.dot(&self.0))
+    }
+
+    fn precondition(&self, scores: &Array2<f64>) -> Array2<f64> {
+        scores / self.0.ncols() as f64
+    }
+}
+
+#[test]
+fn packed_columns_are_fitted_as_the_designs_own_are() {
+    for family in [Family::Binary, Family::Count, Family::Gaussian] {
+        let sample = Sample::new(family, 520, 0.3, 5);
+        let (mut model, further) = (sample.model(), sketch::signs(&sample.keys, 7, 30));
+        let whole = ndarray::concatenate![Axis(0), sample.design, further];
+        let dense = model.fit(whole.view(), None).unwrap();
+        model.set_basis(SpectralBasis::new(&model.effects, &sample.keys, 16).unwrap());
+        let packed = model.fit_with(sample.design.view(), Some(&Expanded(further)), None).unwrap();
+        let gap = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        assert!(packed.converged && packed.coefficients.len() == 32);
+        assert!(gap(&packed.kappa, &dense.kappa) < 0.02, "{:?} {:?}", packed.kappa, dense.kappa);
+        assert!(gap(&packed.coefficients, &dense.coefficients) < 0.005);
+        assert!(whole.dot(&packed.residual).iter().all(|score| score.abs() < 0.05));
+    }
+}
+
 #[test]
 fn the_spectral_route_agrees_with_the_dense_one() {
     for family in [Family::Binary, Family::Count, Family::Gaussian] {

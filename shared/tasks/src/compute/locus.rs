@@ -3,12 +3,12 @@
 use std::cell::OnceCell;
 
 use fineloci_finemap::{Choice, Evidence, Locus, Posterior, Tally};
-use fineloci_genotypes::Imputation;
+use fineloci_genotypes::{Columns, Imputation};
 use fineloci_simd::add_scaled;
 use fineloci_stats::{ScoreModel, saddlepoint::Tails};
 
 use super::{
-    gram::{LocalGram, weighted_columns},
+    gram::LocalGram,
     inputs::Inputs,
 };
 use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
@@ -24,7 +24,7 @@ struct GenotypeEvidence<'a> {
 impl<'a> GenotypeEvidence<'a> {
     fn new(inputs: &'a Inputs, stretch: &Stretch) -> Result<Self, TaskError> {
         Ok(Self {
-            gram: LocalGram::new(inputs, stretch)?,
+            gram: LocalGram::new(inputs, stretch, true)?,
             saddlepoint_z: inputs.get::<LocalModel>()?.saddlepoint_z,
             model: inputs.get().ok(),
             tails: OnceCell::new(),
@@ -53,8 +53,8 @@ impl Evidence for GenotypeEvidence<'_> {
 
     fn ld(&self, variant: usize) -> Vec<f64> {
         let LocalGram { tested, kept, .. } = &self.gram;
-        let ones = vec![1.0; tested.samples()];
-        let column = weighted_columns([(tested, kept[variant])].into_iter(), &ones, 3);
+        let mut column = Columns::new(tested.samples());
+        column.push(&self.expanded(variant), 3);
         let products =
             tested.centred_among(kept.iter().copied(), Imputation::Exact).project(&column);
         let squares = |place: usize| tested.counts()[kept[place]].sum_of_squares();

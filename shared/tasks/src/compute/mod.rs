@@ -9,6 +9,7 @@ pub mod inputs;
 pub mod kinship;
 pub mod ld;
 pub mod locus;
+mod own_kinship;
 pub mod screen;
 
 use fineloci_genotypes::{Counts, Imputation};

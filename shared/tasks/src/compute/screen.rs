@@ -38,7 +38,7 @@ pub fn statistics(task: &Screen, inputs: &Inputs) -> Result<Vec<Statistic>, Task
 pub fn stretches(task: &ScreenStretches, inputs: &Inputs) -> Result<Vec<Statistic>, TaskError> {
     let mut statistics = Vec::new();
     for stretch in &task.0 {
-        statistics.extend(LocalGram::new(inputs, stretch)?.statistics());
+        statistics.extend(LocalGram::new(inputs, stretch, false)?.statistics());
     }
     Ok(statistics)
 }

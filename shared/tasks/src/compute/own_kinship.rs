@@ -1,0 +1,111 @@
+//! What the kinship variants A in and around a stretch absorb, each with the prior variance lambda:
+//!
+//! `G = X'P0 X - X'P0 A (I / lambda + A'P0 A)^-1 A'P0 X`.
+//!
+//! The spectral basis is first projected out of A, since F holds that part already. The same formula with
+//! `-lambda` leaves A out of the kinship again, and the scores then gain `X'P0 A (lambda A'P y*)`.
+//!
+//! With rows L whose `L'L` is `X'P0 X` wherever A is concerned, either adds
+//! `L'((I + L lambda L')^-1 - I) L` to G. LD keeps those rows far fewer than the variants.
+
+use fineloci_simd::{add_scaled, dot};
+use fineloci_stats::Policy;
+
+use super::gram::{LocalGram, Term, add_squares};
+use crate::OwnKinship;
+
+/// Kinship variants whose rows are computed together.
+const BATCH: usize = 12;
+/// The most directions that they are taken to span.
+const MAX_RANK: usize = 512;
+/// Leaving them out multiplies no variance by more than the inverse of this, whatever G's error.
+const MIN_PIVOT: f64 = 0.02;
+
+impl LocalGram<'_> {
+    pub(super) fn allow_for_kinship(&mut self, own: OwnKinship, absorbs: bool) {
+        let (before, effects) = (self.scores.clone(), self.times_priors(&self.scores));
+        let is_rough = own.is_rough();
+        if absorbs && !is_rough {
+            self.terms_of(1.0, self.span(true)).into_iter().for_each(|term| self.add(term));
+        }
+        if own == OwnKinship::Kept {
+            return;
+        }
+        let gained = self.times(&effects, is_rough);
+        add_scaled(&mut self.scores, 1.0, &gained);
+        if own == OwnKinship::LeftOut {
+            for term in self.terms_of(-1.0, self.span(false)) {
+                add_scaled(&mut self.scores, term.weight * dot(&effects, &term.values), &term.values);
+                self.add(term);
+            }
+        } else if own == OwnKinship::RoughlyKept {
+            // Leaving out a cluster of copies divides both a score and its variance by one factor.
+            for (score, before) in self.scores.iter_mut().zip(before) {
+                *score = (*score * before).max(0.0).sqrt().copysign(before);
+            }
+        }
+    }
+
+    fn times_priors(&self, values: &[f64]) -> Vec<f64> {
+        values.iter().zip(&self.priors).map(|(a, b)| a * b).collect()
+    }
+
+    /// L, by Cholesky's factorisation. It stops when a batch of the variants least explained so far adds
+    /// next to nothing.
+    fn span(&self, beyond_basis: bool) -> Vec<Vec<f64>> {
+        let (mut span, mut left) = (Vec::<Vec<f64>>::new(), self.diagonal(beyond_basis));
+        let mut open: Vec<_> = (0..left.len()).filter(|&it| self.priors[it] > 0.0).collect();
+        let is_open = |left: &[f64], it: usize| left[it] > Policy::COLLINEAR * self.total(it);
+        while span.len() < MAX_RANK {
+            open.retain(|&it| is_open(&left, it));
+            // Neighbours are often copies, so each comes from a run of its own. Rounding must not choose.
+            let rank = |&&it: &&usize| (-256.0 * left[it] / self.total(it)).round() as i64;
+            let runs = open.chunks(open.len().div_ceil(BATCH).max(1));
+            let pivots: Vec<_> = runs.filter_map(|run| run.iter().min_by_key(rank)).copied().collect();
+            let (mut rows, done, mut most) = (self.rows(&pivots, beyond_basis), span.len(), 0.0);
+            for earlier in &span {
+                for (row, &pivot) in rows.iter_mut().zip(&pivots) {
+                    add_scaled(row, -earlier[pivot], earlier);
+                }
+            }
+            for (pivot, mut row) in pivots.into_iter().zip(rows) {
+                span[done..].iter().for_each(|earlier| add_scaled(&mut row, -earlier[pivot], earlier));
+                left[pivot] = row[pivot];
+                if is_open(&left, pivot) {
+                    let scale = row[pivot].sqrt().recip();
+                    row.iter_mut().for_each(|it| *it *= scale);
+                    add_squares(&mut left, -1.0, &row);
+                    most = dot(&self.times_priors(&row), &row).max(most);
+                    span.push(row);
+                }
+            }
+            if most < Policy::NEGLIGIBLE_ABSORPTION {
+                break;
+            }
+        }
+        span
+    }
+
+    /// `sign` multiplies lambda.
+    fn terms_of(&self, sign: f64, span: Vec<Vec<f64>>) -> Vec<Term> {
+        let kinship: Vec<_> = (0..self.priors.len()).filter(|&it| self.priors[it] > 0.0).collect();
+        let loadings = |row: &Vec<f64>| Vec::from_iter(kinship.iter().map(|&it| row[it] * self.priors[it].sqrt()));
+        let loadings: Vec<_> = span.iter().map(loadings).collect();
+        let (mut factor, mut solved) = (Vec::<Vec<f64>>::new(), Vec::<Vec<f64>>::new());
+        for (row, own) in span.iter().zip(&loadings) {
+            let (mut entries, mut left) = (Vec::new(), row.clone());
+            for (at, earlier) in factor.iter().enumerate() {
+                let entry = sign * dot(own, &loadings[at]) - dot(&entries, &earlier[..at]);
+                entries.push(entry / earlier[at]);
+                add_scaled(&mut left, -entries[at], &solved[at]);
+            }
+            let pivot = (1.0 + sign * dot(own, own) - dot(&entries, &entries)).max(MIN_PIVOT).sqrt();
+            left.iter_mut().for_each(|it| *it *= pivot.recip());
+            entries.push(pivot);
+            factor.push(entries);
+            solved.push(left);
+        }
+        let term = |weight| move |values| Term { weight, values };
+        span.into_iter().map(term(-1.0)).chain(solved.into_iter().map(term(1.0))).collect()
+    }
+}

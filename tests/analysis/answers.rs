@@ -69,9 +69,10 @@ fn the_kinship_is_the_mean_product_of_standardised_calls() {
         assert!((f64::from(f32::from_le_bytes(value)) - expected).abs() < 5e-5, "{a} {b}");
     }
 
-    sandbox
-        .ok(&format!("scan {COHORT} --maf 0 --mac 1 --geno 1 --kinship-variants all --out built"));
-    sandbox.ok(&format!("scan {COHORT} --maf 0 --mac 1 --geno 1 --grm grm/kinship --out given"));
+    // The default rule leaves each locus out of a kinship that it builds.
+    let scan = format!("scan {COHORT} --maf 0 --mac 1 --geno 1 --selection published");
+    sandbox.ok(&format!("{scan} --kinship-variants all --out built"));
+    sandbox.ok(&format!("{scan} --grm grm/kinship --out given"));
     assert!(sandbox.bytes("built/scan.tsv.gz") == sandbox.bytes("given/scan.tsv.gz"));
 }
 

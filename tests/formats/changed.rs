@@ -100,7 +100,7 @@ fn any_change_to_any_file_fails_a_run_with_the_cause() {
     for (format, name, file, step) in [
         (GenotypeFormat::Bed, "a", "a.bed", "counting"),
         (GenotypeFormat::Bed, "a", "a.bed", "screening"),
-        (GenotypeFormat::Bed, "a", "a.bed", "selecting a model"),
+        (GenotypeFormat::Bed, "a", "a.bed", "searching each locus"),
         (GenotypeFormat::Bed, "a", "a.bim", "screening"),
         (GenotypeFormat::Bed, "a", "array.bed", "kinship"),
         (GenotypeFormat::Bed, "a", "grm/kinship.grm.bin", "screening"),

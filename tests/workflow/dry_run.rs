@@ -10,7 +10,7 @@ fn a_dry_run_tells_what_matched_and_the_memory_that_is_enough() {
     let sandbox = Sandbox::simulated("--samples 600 --variants 300 --causal 1");
     let dry = sandbox.ok(&format!("scan {COHORT} --dry-run --out deep/out"));
     assert_has(&dry.stderr, &["600 of its 600 rows match", "cases"]);
-    assert_has(&dry.stdout, &["600 people and up to 300 variants", "stored kinship", "deep/out"]);
+    assert_has(&dry.stdout, &["600 people and up to 300 variants", "packed kinship", "deep/out"]);
     assert_eq!(sandbox.list("."), ["sim"]);
 
     let mebibytes: u32 =

@@ -36,7 +36,10 @@ fn the_tables_of_loci_and_pips_agree_with_the_scan_and_the_signals() {
         let figure = |column| loci.numbers(column)[row];
         assert!((own().map(|it| pip[it]).sum::<f64>() - figure("expected_causal")).abs() < 1e-3);
         assert_eq!(own().map(|it| strengths[it]).fold(0.0, f64::max), figure("neg_log_10_p_value"));
-        assert_eq!(signals.column("locus").iter().filter(|&&it| it == locus).count() as f64, figure("signals"));
+        assert_eq!(
+            signals.column("locus").iter().filter(|&&it| it == locus).count() as f64,
+            figure("signals")
+        );
         assert!(own().all(|it| pip[it] <= figure("probability") + 0.01));
     }
     let members = sets.column("variant");
@@ -44,7 +47,8 @@ fn the_tables_of_loci_and_pips_agree_with_the_scan_and_the_signals() {
     assert_eq!(Vec::from_iter(members.iter().map(|it| pip[place(it)])), sets.numbers("pip"));
     // A sure lead's posterior mean is its effect, shrunk a little.
     let (means, betas) = (pips.numbers("posterior_beta"), signals.numbers("beta"));
-    let sure = signals.column("variant").into_iter().zip(betas).filter(|it| pip[place(it.0)] > 0.99);
+    let sure =
+        signals.column("variant").into_iter().zip(betas).filter(|it| pip[place(it.0)] > 0.99);
     let ratios: Vec<_> = sure.map(|(lead, beta)| means[place(lead)] / beta).collect();
     assert!(!ratios.is_empty() && ratios.iter().all(|it| (0.85..1.02).contains(it)), "{ratios:?}");
 }
@@ -62,25 +66,34 @@ fn a_variant_does_not_compete_with_its_own_locus() {
         each.filter(|it| causal.contains(it.0)).map(|it| it.1 * it.1).sum::<f64>()
     };
     let (own, whole) = (strength("own", ""), strength("whole", "--selection published"));
-    // A window is most of each of these short chromosomes.
+    // That also leaves the rest of the chromosome's effects in the residual, so it gains a little less.
     let chromosome = strength("loco", "--loco");
-    assert!(own > 1.5 * whole && (own / chromosome - 1.0).abs() < 0.1, "{own} {whole} {chromosome}");
+    assert!(
+        own > 2.0 * whole && (1.0..1.25).contains(&(own / chromosome)),
+        "{own} {whole} {chromosome}"
+    );
 }
 
 #[test]
 fn a_file_of_one_region_needs_no_flag() {
-    let sandbox = Sandbox::simulated(&format!("--samples 400 --variants 500 {REGION} --causal 2 --heritability 0.3"));
+    let sandbox = Sandbox::simulated(&format!(
+        "--samples 400 --variants 500 {REGION} --causal 2 --heritability 0.3"
+    ));
     let said = sandbox.ok(&format!("run {COHORT} --qt --out out")).stderr;
     let summary = sandbox.json("out/summary.json");
     assert!(said.contains("one region") && summary["route"] == "no_kinship", "{said}");
     assert_eq!(summary["null_model"]["random_effects"], serde_json::json!(["residual"]));
     assert_eq!(true_sets(&sandbox, "out"), 2);
-    assert_eq!(sandbox.table("out/loci.tsv").numbers("variants"), [summary["variants"].as_f64().unwrap()]);
+    assert_eq!(
+        sandbox.table("out/loci.tsv").numbers("variants"),
+        [summary["variants"].as_f64().unwrap()]
+    );
 }
 
 #[test]
 fn with_no_kinship_the_scan_is_least_squares() {
-    let sandbox = Sandbox::simulated("--samples 700 --variants 200 --family gaussian --causal 2 --maf 0.1");
+    let sandbox =
+        Sandbox::simulated("--samples 700 --variants 200 --family gaussian --causal 2 --maf 0.1");
     sandbox.ok("scan --bfile sim/cohort --pheno sim/traits.tsv --pheno-name trait --qt --no-kinship --out out");
     let centred = |values: Vec<f64>| {
         let mean = values.iter().sum::<f64>() / values.len() as f64;
@@ -95,18 +108,26 @@ fn with_no_kinship_the_scan_is_least_squares() {
         assert!((beta - dot(&x, &y) / dot(&x, &x)).abs() < 1e-4, "{beta}");
         assert!((z - dot(&x, &y) * (699.0 / dot(&x, &x) / dot(&y, &y)).sqrt()).abs() < 5e-3, "{z}");
     }
-    assert!(sandbox.refused(&format!("scan {COHORT} --qt --no-kinship --loco --out none")).contains("--no-kinship"));
+    assert!(
+        sandbox
+            .refused(&format!("scan {COHORT} --qt --no-kinship --loco --out none"))
+            .contains("--no-kinship")
+    );
 }
 
 #[test]
 fn a_region_has_a_prior_of_its_own_and_a_range_the_genomes() {
-    let sandbox = Sandbox::simulated("--samples 600 --variants 5000 --chromosomes 2 --genome-mb 100 --causal 0");
+    let sandbox = Sandbox::simulated(
+        "--samples 600 --variants 5000 --chromosomes 2 --genome-mb 100 --causal 0",
+    );
     let expected = ["range", "region"].map(|flag| {
         sandbox.ok(&format!("run {COHORT} --{flag} 1:1-2000000 --out {flag}"));
         let summary = sandbox.json(&format!("{flag}/summary.json"));
         assert_eq!(summary["prior_variants"] == summary["variants"], flag == "region");
         assert!(summary["kinship_variants"].as_u64().unwrap() > 4000);
-        assert!(sandbox.text(&format!("{flag}/report.html")).contains(&format!("--{flag} 1:1-2000000")));
+        assert!(
+            sandbox.text(&format!("{flag}/report.html")).contains(&format!("--{flag} 1:1-2000000"))
+        );
         summary["expected_causal"].as_f64().unwrap()
     });
     assert!(expected[1] > 10.0 * expected[0], "{expected:?}");
@@ -121,11 +142,21 @@ fn hundreds_of_signals_are_found_with_their_effects() {
     sandbox.ok(&format!("run {COHORT} --qt --out out"));
     let (signals, truth) = (sandbox.table("out/signals.tsv"), sandbox.table("sim/truth.tsv"));
     assert_eq!(sandbox.json("out/summary.json")["converged"], true);
-    assert!(true_sets(&sandbox, "out") >= 318 && signals.rows.len() <= 335, "{}", signals.rows.len());
+    assert!(
+        true_sets(&sandbox, "out") >= 318 && signals.rows.len() <= 335,
+        "{}",
+        signals.rows.len()
+    );
     let (causal, effects) = (truth.column("variant"), truth.numbers("beta"));
-    let each = signals.column("variant").into_iter().zip(signals.numbers("beta")).zip(signals.numbers("standard_error"));
+    let each = signals
+        .column("variant")
+        .into_iter()
+        .zip(signals.numbers("beta"))
+        .zip(signals.numbers("standard_error"));
     let squares: Vec<_> = each
-        .filter_map(|((lead, beta), error)| Some(((beta - effects[causal.iter().position(|&it| it == lead)?]) / error).powi(2)))
+        .filter_map(|((lead, beta), error)| {
+            Some(((beta - effects[causal.iter().position(|&it| it == lead)?]) / error).powi(2))
+        })
         .collect();
     let mean = squares.iter().sum::<f64>() / squares.len() as f64;
     assert!((mean - 1.0).abs() < 0.25, "the errors are {mean} times what they claim");

@@ -71,18 +71,14 @@ fn an_analysis_stays_within_the_least_memory_that_it_accepts() {
 }
 
 #[test]
-fn a_model_that_outgrows_the_memory_stops_and_says_what_is_enough() {
+fn many_signals_fit_in_the_least_memory() {
     let sandbox = Sandbox::simulated(
         "--samples 2000 --variants 1500 --family gaussian --effects 2x130 --causal-maf 0.2 --kappa 0",
     );
     let analysis = format!("run {COHORT} --qt --kinship-variants 20 --threads 2");
     let least = least(&sandbox, &analysis);
-    let refusal = sandbox.refused(&format!("{analysis} --memory {least} --out small"));
-    assert_has(&refusal, &["the model has grown", "--memory"]);
-
-    let enough = mebibytes(&refusal);
-    assert_eq!(enough, mebibytes(&sandbox.ok(&format!("{analysis} --dry-run --out dry")).stdout));
-    assert!(peak(&sandbox, &format!("{analysis} --memory {enough} --out enough")) <= enough);
+    assert!(peak(&sandbox, &format!("{analysis} --memory {least} --out enough")) <= least);
+    assert_eq!(sandbox.json("enough/summary.json")["converged"], true);
     assert!(sandbox.table("enough/signals.tsv").rows.len() > 100);
 }
 

@@ -53,6 +53,12 @@ impl Conditional {
         self.members[member].covariances[member].recip()
     }
 
+    /// A variant less its regression on the members, as a weighted sum of variants.
+    pub fn residual_of(&self, variant: usize) -> Vec<(usize, f64)> {
+        let members = self.members.iter().map(|it| (it.variant, -it.regressions[variant]));
+        [(variant, 1.0)].into_iter().chain(members).collect()
+    }
+
     /// What the members leave of a variant's row of G.
     pub fn left_of(&self, variant: usize, row: &[f64]) -> Vec<f64> {
         let mut left = row.to_vec();

@@ -24,9 +24,15 @@ pub trait Evidence {
         z
     }
 
-    /// Twice the log likelihood ratio of each rival in the place of a lead, which has this effect in
-    /// the fit and this variance. `None` if the model is linear, so that scores say as much.
-    fn likelihood_ratios(&self, _lead: (usize, f64, f64), _rivals: &[usize]) -> Option<Vec<f64>> {
+    /// Twice the log likelihood ratio of each rival in the place of a lead, which has this effect in the
+    /// fit and this variance of its score. Each is a weighted sum of variants. `None` if the model is
+    /// linear, so that scores say as much.
+    fn likelihood_ratios(
+        &self,
+        _lead: &[(usize, f64)],
+        _fitted: (f64, f64),
+        _rivals: &[Vec<(usize, f64)>],
+    ) -> Option<Vec<f64>> {
         None
     }
 }

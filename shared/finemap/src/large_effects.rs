@@ -20,7 +20,7 @@ impl LargeEffect {
         leads: &Conditional,
         fitted: &[(usize, f64)],
     ) -> Vec<Self> {
-        let (mut without, all) = (Conditional::new(&[], &[]), leads.variants());
+        let all = leads.variants();
         let judge = |(member, &lead): (usize, &usize)| {
             let effect = fitted.iter().find(|it| it.0 == lead)?.1;
             let information = leads.information(member);
@@ -29,16 +29,22 @@ impl LargeEffect {
             if !is_penetrant && (effect.abs() < Policy::LARGE_EFFECT || wald > Policy::SAFE_WALD) {
                 return None;
             }
-            leads.without(member, &mut without);
+            let mut without = leads.clone();
+            without.remove(member);
             let ld = evidence.ld(lead);
             let is_rival = |&it: &usize| {
                 it == lead
                     || (ld[it] >= Policy::PROXY_R2
-                        && without.variances[it] > 0.0
+                        && without.variances[it] > Policy::COLLINEAR * information
                         && !all.contains(&it))
             };
             let rivals: Vec<_> = (0..ld.len()).filter(is_rival).collect();
-            let ratios = evidence.likelihood_ratios((lead, effect, information), &rivals)?;
+            let terms: Vec<_> = rivals.iter().map(|&it| without.residual_of(it)).collect();
+            let ratios = evidence.likelihood_ratios(
+                &without.residual_of(lead),
+                (effect, information),
+                &terms,
+            )?;
             let large = Self { lead, rivals: rivals.into_iter().zip(ratios).collect() };
             let own = large.chi_square();
             (own > Policy::SIGNIFICANT_CHI_SQUARE.min(2.0 * wald) && (is_penetrant || own > wald))

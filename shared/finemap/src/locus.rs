@@ -115,9 +115,7 @@ impl<'a, E: Evidence> Locus<'a, E> {
         if left.variance <= (1.0 - Policy::COPY_R2) * self.plain.variances[variant] {
             return 1.0;
         }
-        let leads =
-            self.given_leads.members.iter().map(|it| (it.variant, -it.regressions[variant]));
-        let terms: Vec<_> = [(variant, 1.0)].into_iter().chain(leads).collect();
+        let terms = self.given_leads.residual_of(variant);
         (left.z() / self.evidence.corrected_z(&terms, left.z())).max(1.0)
     }
 

@@ -39,11 +39,14 @@ impl Line {
     /// `places` ascend. Variants in one place are copies.
     fn simulated(seed: u64, places: Vec<usize>, r: f64, effects: &[(usize, f64)]) -> Self {
         let decay: Rc<[f64]> = (0..=places[places.len() - 1]).map(|it| pow(r, it as f64)).collect();
-        let (mut random, mut noise, mut last) = (Xoshiro256PlusPlus::seed_from_u64(seed), 0.0, None);
+        let (mut random, mut noise, mut last) =
+            (Xoshiro256PlusPlus::seed_from_u64(seed), 0.0, None);
         let score = |&place: &usize| {
             let kept = last.replace(place).map_or(0.0, |last| decay[place - last]);
-            noise = kept * noise + (1.0 - kept * kept).sqrt() * random.sample::<f64, _>(StandardNormal);
-            noise + effects.iter().map(|&(it, z)| z * decay[place.abs_diff(places[it])]).sum::<f64>()
+            noise =
+                kept * noise + (1.0 - kept * kept).sqrt() * random.sample::<f64, _>(StandardNormal);
+            noise
+                + effects.iter().map(|&(it, z)| z * decay[place.abs_diff(places[it])]).sum::<f64>()
         };
         Self { scores: places.iter().map(score).collect(), places, decay }
     }
@@ -53,7 +56,11 @@ impl Line {
     }
 
     fn start(&self, leads: &[usize]) -> Start {
-        Start { leads: leads.to_vec(), log_weights: vec![0.0; self.places.len()], ..Start::default() }
+        Start {
+            leads: leads.to_vec(),
+            log_weights: vec![0.0; self.places.len()],
+            ..Start::default()
+        }
     }
 
     fn searched(&self) -> Vec<usize> {
@@ -69,8 +76,11 @@ impl Line {
 
     /// Of some variants, each with the prior variance of its effect.
     fn bayes_factor(&self, model: &[(usize, f64)]) -> f64 {
-        let entry = |(a, b): (usize, usize)| self.r(model[a].0, model[b].0) + f64::from(a == b) / model[a].1;
-        let root = inverse_root(Array2::from_shape_fn((model.len(), model.len()), entry).view()).unwrap();
+        let entry = |(a, b): (usize, usize)| {
+            self.r(model[a].0, model[b].0) + f64::from(a == b) / model[a].1
+        };
+        let root =
+            inverse_root(Array2::from_shape_fn((model.len(), model.len()), entry).view()).unwrap();
         let whitened = root.dot(&Array1::from_iter(model.iter().map(|it| self.scores[it.0])));
         let spreads: f64 = model.iter().map(|it| it.1.sqrt()).product();
         exp(whitened.dot(&whitened) / 2.0) * root.diag().product() / spreads
@@ -95,7 +105,8 @@ impl Evidence for Line {
     }
 
     fn keep(&mut self, variants: &[usize]) {
-        (self.places, self.scores) = variants.iter().map(|&it| (self.places[it], self.scores[it])).unzip();
+        (self.places, self.scores) =
+            variants.iter().map(|&it| (self.places[it], self.scores[it])).unzip();
     }
 }
 
@@ -112,7 +123,8 @@ fn pips_and_sets_agree_with_every_model_enumerated() {
     const VARIANTS: usize = 8;
     let slabs = [1e-12, 0.7, 0.3, 1e-12, 1e-12, 1e-12, 1e-12];
     let prior = CausalPrior { first: 1e-3, further: 0.04, slabs };
-    let cases: [&[_]; 4] = [&[(2, 6.0)], &[(1, 5.0), (5, 4.0)], &[(1, 9.0), (6, -9.0)], &[(4, 3.5)]];
+    let cases: [&[_]; 4] =
+        [&[(2, 6.0)], &[(1, 5.0), (5, 4.0)], &[(1, 9.0), (6, -9.0)], &[(4, 3.5)]];
     for (seed, effects) in (0..12).zip(cases.into_iter().cycle()) {
         let line = Line::simulated(seed, (0..VARIANTS).collect(), 0.9, effects);
         let logs: Vec<_> = (0..VARIANTS).map(|it| (it % 3) as f64 - 1.0).collect();
@@ -121,14 +133,24 @@ fn pips_and_sets_agree_with_every_model_enumerated() {
             let digits = (0..VARIANTS).map(|it| (it, code / 3usize.pow(it as u32) % 3));
             let model: Vec<_> = digits.filter(|it| it.1 > 0).collect();
             let each = model.iter().map(|&(it, slab)| prior.further * exp(logs[it]) * slabs[slab]);
-            let odds = each.product::<f64>() * expm1(prior.first * weight) / expm1(prior.further * weight);
-            let factor = line.bayes_factor(&Vec::from_iter(model.iter().map(|it| (it.0, Policy::SLABS[it.1]))));
-            (Vec::from_iter(model.iter().map(|it| it.0)), if code == 0 { 1.0 } else { odds * factor })
+            let odds =
+                each.product::<f64>() * expm1(prior.first * weight) / expm1(prior.further * weight);
+            let factor = line
+                .bayes_factor(&Vec::from_iter(model.iter().map(|it| (it.0, Policy::SLABS[it.1]))));
+            (
+                Vec::from_iter(model.iter().map(|it| it.0)),
+                if code == 0 { 1.0 } else { odds * factor },
+            )
         };
         let models: Vec<_> = (0..3usize.pow(VARIANTS as u32)).map(model).collect();
         let total: f64 = models.iter().map(|it| it.1).sum();
         let holding = |any: &[usize]| {
-            models.iter().filter(|it| it.0.iter().any(|it| any.contains(it))).map(|it| it.1).sum::<f64>() / total
+            models
+                .iter()
+                .filter(|it| it.0.iter().any(|it| any.contains(it)))
+                .map(|it| it.1)
+                .sum::<f64>()
+                / total
         };
 
         let found = line.posterior(prior, Some(logs.clone()));
@@ -137,7 +159,10 @@ fn pips_and_sets_agree_with_every_model_enumerated() {
         }
         assert!((found.probability - (1.0 - 1.0 / total)).abs() < 0.03, "seed {seed}");
         for signal in &found.signals {
-            assert!(holding(&members(signal)) > 0.93 * signal.probability, "seed {seed}: {signal:?}");
+            assert!(
+                holding(&members(signal)) > 0.93 * signal.probability,
+                "seed {seed}: {signal:?}"
+            );
         }
     }
 }
@@ -171,7 +196,8 @@ fn a_signal_that_many_proxies_share_is_found_though_none_would_enter_alone() {
 
 #[test]
 fn a_locus_of_50_000_variants_with_50_signals_is_sampled_like_any_other() {
-    let effects: Vec<_> = (0..50).map(|it| (500 + 1000 * it, if it % 3 == 0 { -9.0 } else { 9.0 })).collect();
+    let effects: Vec<_> =
+        (0..50).map(|it| (500 + 1000 * it, if it % 3 == 0 { -9.0 } else { 9.0 })).collect();
     let line = Line::simulated(4, (0..50_000).collect(), 0.99, &effects);
     let found = line.posterior(prior(1e-4, 1e-3), None);
     let sure: Vec<_> = found.signals.iter().filter(|it| it.probability > 0.99).collect();
@@ -188,7 +214,8 @@ fn the_prior_is_learned_from_the_loci() {
     const VARIANTS: usize = 40;
     // One locus in three has causal variants, and then two.
     let mut random = Xoshiro256PlusPlus::seed_from_u64(5);
-    let mut effect = |variant| (variant, Policy::SLABS[3].sqrt() * random.sample::<f64, _>(StandardNormal));
+    let mut effect =
+        |variant| (variant, Policy::SLABS[3].sqrt() * random.sample::<f64, _>(StandardNormal));
     let lines: Vec<_> = (0..LOCI)
         .map(|it| {
             let effects = if it % 3 == 0 { vec![effect(5), effect(30)] } else { Vec::new() };
@@ -197,14 +224,19 @@ fn the_prior_is_learned_from_the_loci() {
         .collect();
     let mut learned = prior(1e-3, 1e-2);
     for seed in 0..3 {
-        let tally = |line: &Line| {
+        let tally = |(place, line): (u64, &Line)| {
             let start = line.start(&line.searched());
-            Locus::new(line.clone(), &start).tally(&start.leads, learned, seed)
+            Locus::new(line.clone(), &start).tally(&start.leads, learned, 3 * place + seed)
         };
-        let tallies: Vec<_> = lines.iter().map(tally).collect();
-        learned = learned.learn(&Vec::from_iter(&tallies), LoneVariants::default(), LOCI * VARIANTS);
+        let tallies: Vec<_> = (0..).zip(&lines).map(tally).collect();
+        learned =
+            learned.learn(&Vec::from_iter(&tallies), LoneVariants::default(), LOCI * VARIANTS);
     }
-    let [any, further] = [-expm1(-learned.first * VARIANTS as f64), learned.further * VARIANTS as f64];
+    let [any, further] =
+        [-expm1(-learned.first * VARIANTS as f64), learned.further * VARIANTS as f64];
     assert!((any - 1.0 / 3.0).abs() < 0.05, "{learned:?}");
-    assert!((-further / expm1(-further) - 2.0).abs() < 0.25 && learned.slabs[3] > 0.6, "{learned:?}");
+    assert!(
+        (-further / expm1(-further) - 2.0).abs() < 0.25 && learned.slabs[3] > 0.6,
+        "{learned:?}"
+    );
 }

@@ -122,7 +122,7 @@ impl Policy {
     /// A locus with more anchors is cut if it can be, since its work grows with their square.
     pub const MAX_LOCUS_ANCHORS: usize = 12;
     /// The kinship variants on each side that count as a locus's own: so many, and so many bases.
-    pub const KINSHIP_MARGIN: (usize, u32) = (32, 500_000);
+    pub const KINSHIP_MARGIN: (usize, u32) = (16, 500_000);
     /// The share of a variance that those may absorb unnoticed.
     pub const NEGLIGIBLE_ABSORPTION: f64 = 0.01;
     /// Below this chi-square beside the leads, a variant that is no proxy has too small a PIP to move others'.

@@ -58,7 +58,15 @@ impl Searched {
 impl State {
     pub fn new(null: &NullModel, model: Model, screen: Scan) -> Self {
         let prior = CausalPrior::new(0, null.prior_variants, null.prior_variants as f64);
-        Self { model, screen, scale: null.scale(), map: LocusMap::new(null), loci: Vec::new(), prior, is_settled: false }
+        Self {
+            model,
+            screen,
+            scale: null.scale(),
+            map: LocusMap::new(null),
+            loci: Vec::new(),
+            prior,
+            is_settled: false,
+        }
     }
 
     /// As the searches chose them, in order.

@@ -203,8 +203,7 @@ impl NullModel<'_> {
         let most = self.solver.max_rank(self.genome.samples());
         let is_small = self.genome.samples() <= STORED && self.solver != Solver::SparseKinship;
         // A few variants pass on any basis, though the kappas of close relatives need a good one.
-        if self.genome.rows.len() < Policy::AUDITED_VARIANTS && is_small
-        {
+        if self.genome.rows.len() < Policy::AUDITED_VARIANTS && is_small {
             rank = rank.max(most.min(256));
         }
         self.find_basis(rank)?;
@@ -223,8 +222,7 @@ impl NullModel<'_> {
             let has_stalled = audit.spread > Policy::MAX_LEFT_BY_RANK * best.spread;
             best = if has_stalled && !audit.passed { best } else { audit };
             // Where small families set the error, no rank that a large cohort can afford helps.
-            let is_hopeless =
-                has_stalled && rank > first_rank && !is_small;
+            let is_hopeless = has_stalled && rank > first_rank && !is_small;
             if best.passed || rank >= most || is_hopeless {
                 break;
             }
@@ -245,13 +243,13 @@ impl NullModel<'_> {
         Ok((if rank > first_rank { self.fit(Some(&fit))? } else { fit }, best))
     }
 
-    /// The leading eigenvectors that span the genome. The others may be single loci's haplotypes.
+    /// The leading eigenvectors that stand out and span the genome. The others may be single loci's haplotypes.
     fn structure_rank(&self) -> Result<usize> {
         let Some(basis) = self.model.basis().filter(|_| self.kinship.exists()) else {
             return Ok(usize::MAX);
         };
         let rows = basis.eigenvectors() * (self.genome.samples() as f64).sqrt();
-        let rows = rows.slice(s![..FIRST_RANK.min(rows.nrows()), ..]);
+        let rows = rows.slice(s![..basis.outstanding(FIRST_RANK), ..]);
         Ok(spans_genome(self.work, &self.kinship.variants, rows)?
             .into_iter()
             .take_while(|&it| it)

@@ -58,7 +58,11 @@ impl<'a> Baseline<'a> {
     }
 
     /// Finds rho by a few exact solves.
-    pub fn calibrated(null: &'a NullModel<'a>, fit: &'a Fit, design: ArrayView2<'a, f64>) -> Result<Self> {
+    pub fn calibrated(
+        null: &'a NullModel<'a>,
+        fit: &'a Fit,
+        design: ArrayView2<'a, f64>,
+    ) -> Result<Self> {
         null.work.enter(Phase::Refine);
         let mut baseline = Self { design, ..Self::new(null, fit, 1.0) };
         if let Some(audit) = null.audit.filter(|_| null.has_random_structure()) {
@@ -76,7 +80,12 @@ impl<'a> Baseline<'a> {
     pub fn packed(&self, precision: Precision) -> Result<Packed> {
         let (null, rank) = (self.null, self.audit.map_or(0, |audit| audit.rank));
         let absorbs = self.audit.is_some_and(|audit| audit.local_correction > 0.0);
-        let low_rank = null.model.low_rank(self.fit, self.design, rank, absorbs || precision == Precision::Loci)?;
+        let low_rank = null.model.low_rank(
+            self.fit,
+            self.design,
+            rank,
+            absorbs || precision == Precision::Loci,
+        )?;
         // Where the basis takes most of `x'D x` away, as it does among replicates, the rest shows its rounding.
         let retained = self.audit.map_or(1.0, |audit| audit.retained);
         let (limbs, explained) = match low_rank.is_exact {
@@ -100,7 +109,7 @@ impl<'a> Baseline<'a> {
             limbs,
             kinship_variance: null.kinship_variance(self.fit),
             absorbs,
- is_one_file: null.is_one_file(),
+            is_one_file: null.is_one_file(),
             saddlepoint_z: null.policy.later_saddlepoint_z,
         };
         let (shares, is_exact) = (low_rank.shares, low_rank.is_exact);

@@ -125,8 +125,8 @@ impl<'a> NullModel<'a> {
             }
         }
         if given.is_empty() {
- solver = solver.for_variants(variants.rows.len(), people);
-}
+            solver = solver.for_variants(variants.rows.len(), people);
+        }
         let shared = shared.filter(|_| solver != Solver::NoKinship);
         let covariates = Covariates::new(std::mem::take(&mut phenotype.covariates), people);
         let checks = Checks::apply(work, policy, &mut genome, &covariates, &mut phenotype)?;

@@ -96,9 +96,12 @@ impl Footprint {
         let people = size.people;
         let candidates =
             if files.other_variants > 0 { files.other_variants } else { files.variants };
-        let kinship_variants = candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX));
+        let kinship_variants =
+            candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX));
         let choose = |people| match Solver::choose(request, people) {
-            solver if request.inputs.kinship_matrices.is_empty() => solver.for_variants(kinship_variants, people),
+            solver if request.inputs.kinship_matrices.is_empty() => {
+                solver.for_variants(kinship_variants, people)
+            }
             solver => solver,
         };
         let solver = match request.analysis {

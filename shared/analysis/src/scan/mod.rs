@@ -68,8 +68,8 @@ pub fn run(null: &NullModel, fit: &Fit) -> Result<Scanned> {
         return Ok(Scanned { scan, effects, audit: null.audit, loco: IndexMap::new() });
     }
     let (parts, audit) = null.each_left_out(fit, |name, null, fit| {
-        let (statistics, z) =
-            Baseline::new(null, fit, null.scale()).test_all(null.first_screen(), null.policy.saddlepoint_z)?;
+        let (statistics, z) = Baseline::new(null, fit, null.scale())
+            .test_all(null.first_screen(), null.policy.saddlepoint_z)?;
         let model = LeftOut { kappa: fit.kappa.clone(), converged: fit.converged };
         Ok((name.to_owned(), model, ScanEffects::new(null, fit, &statistics)?, statistics, z))
     })?;

@@ -2,7 +2,7 @@
 
 use fineloci_stats::Policy;
 
-use super::sampler::{Slot, Step};
+use super::sampler::{Occupancy, Slot, Step};
 use crate::{Evidence, Locus};
 
 /// The search's lead is passed over only for a variant with this many times its PIP.
@@ -55,6 +55,7 @@ pub struct Cluster {
     /// For each, the summed probability that it is causal and that none before it is. So any first few
     /// add up to the probability that they hold a causal variant.
     pub sums: Vec<f64>,
+    pub occupancy: Occupancy,
     /// Of each variant of the locus among `variants`, or else their number.
     ranks: Vec<u32>,
 }
@@ -77,7 +78,13 @@ impl Cluster {
             by_pip(&mut variants, |it| pips[it]);
             let mut ranks = vec![variants.len() as u32; pips.len()];
             (0..).zip(&variants).for_each(|(rank, &variant)| ranks[variant] = rank);
-            Self { lead, sums: vec![0.0; variants.len()], variants, ranks }
+            Self {
+                lead,
+                sums: vec![0.0; variants.len()],
+                occupancy: Occupancy::default(),
+                variants,
+                ranks,
+            }
         };
         given.variants().into_iter().zip(owned).map(cluster).collect()
     }
@@ -87,7 +94,11 @@ impl Cluster {
             Slot::Holds(variant, _) => Some(self.ranks[variant] as usize),
             _ => None,
         };
-        let first_held = step.slots.iter().filter_map(rank).min().unwrap_or(self.variants.len());
+        let held = || step.slots.iter().filter_map(rank).filter(|&it| it < self.variants.len());
+        let chance =
+            || step.scale * self.variants.iter().map(|&it| step.chances.odds[it]).sum::<f64>();
+        self.occupancy.add(held().count(), step.slots.len(), chance);
+        let first_held = held().min().unwrap_or(self.variants.len());
         for (sum, &variant) in self.sums.iter_mut().zip(&self.variants[..first_held]) {
             *sum += step.scale * step.chances.odds[variant];
         }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::signal::{Member, Signal};
 use self::{
     leads::Cluster,
-    sampler::{Sampler, Slot, Step},
+    sampler::{Occupancy, Sampler, Slot, Step},
 };
 use crate::{
     CausalPrior, Evidence, Leads, Locus, Tally,
@@ -47,7 +47,7 @@ struct Sums {
     pips: Vec<f64>,
     effects: Vec<f64>,
     idle: BySlab,
-    any: f64,
+    any: Occupancy,
 }
 
 impl Sums {
@@ -56,11 +56,11 @@ impl Sums {
             pips: vec![0.0; variants],
             effects: vec![0.0; variants],
             idle: [0.0; SLABS],
-            any: 0.0,
+            any: Occupancy::default(),
         }
     }
 
-    fn add(&mut self, &Step { chances, scale, slab, idle, any, .. }: &Step) {
+    fn add(&mut self, &Step { chances, scale, slab, idle, filled, slots }: &Step) {
         add_scaled(&mut self.pips, scale, &chances.odds);
         vectorised(
             #[inline(always)]
@@ -70,7 +70,7 @@ impl Sums {
             },
         );
         self.idle[slab] += idle;
-        self.any += any;
+        self.any.add(slots.iter().filter(|&&it| it != Slot::Empty).count(), slots.len(), || filled);
     }
 }
 
@@ -118,10 +118,10 @@ impl<E: Evidence> Locus<'_, E> {
             share * sums.idle[it] / idle.factors[it].max(f64::MIN_POSITIVE)
         });
         let mut posterior = self.of_variants(&sums, share, rates);
-        posterior.probability = (sums.any * share / slots as f64).min(1.0);
+        posterior.probability = sums.any.probability();
 
         let mut signals = self.held_signals(sampling, &mut posterior);
-        let sampled = clusters.iter().map(|it| self.signal(it, share, sampling.coverage));
+        let sampled = clusters.iter().map(|it| self.signal(it, sampling.coverage));
         signals.extend(
             sampled.filter(|it| {
                 sampling.keeps_leads || it.probability >= Policy::MIN_SIGNAL_PROBABILITY

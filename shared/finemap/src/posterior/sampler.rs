@@ -49,17 +49,51 @@ pub struct Step<'a> {
     /// Turns those odds into probabilities.
     pub scale: f64,
     pub slab: usize,
-    /// The probabilities of an idle variant, and of any in the whole locus.
+    /// The probabilities of an idle variant, and of any variant.
     pub idle: f64,
-    pub any: f64,
+    pub filled: f64,
     /// The slot itself is empty here.
     pub slots: &'a [Slot],
+}
+
+/// Sums over steps that give the probability that some variants hold a causal one.
+///
+/// A step at which no other slot holds any of them gives the odds of one against none with next to no
+/// noise. Only the probability of several rests on how often it is drawn.
+#[derive(Clone, Copy, Default)]
+pub struct Occupancy {
+    steps: f64,
+    none: f64,
+    one: f64,
+    several: f64,
+}
+
+impl Occupancy {
+    /// So many `others` of the slots hold one of them, and this one would with this chance.
+    pub fn add(&mut self, others: usize, slots: usize, chance: impl FnOnce() -> f64) {
+        self.steps += 1.0;
+        match others {
+            0 => {
+                let chance = chance();
+                // A draw that has one is seen from its own slot alone.
+                (self.none, self.one) =
+                    (self.none + 1.0 - chance, self.one + chance * slots as f64);
+            }
+            1 => self.several += chance(),
+            _ => self.several += 1.0,
+        }
+    }
+
+    pub fn probability(self) -> f64 {
+        let none = self.none.max(0.0) / (self.none + self.one).max(f64::MIN_POSITIVE);
+        1.0 - none * (1.0 - self.several / self.steps)
+    }
 }
 
 pub struct Sampler<'a, 'b, E> {
     pub locus: &'a mut Locus<'b, E>,
     pub slots: Vec<Slot>,
-    /// The chi-square of each slot's variant given the others, when it was drawn.
+    /// The chi-square of each slot's variant given the others when it was drawn, and what its prior odds are worth.
     pub chi_squares: Vec<f64>,
     pub idle: LoneVariants,
     prior: CausalPrior,
@@ -251,21 +285,21 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
         let others = self.slots.iter().filter(|&&it| it != Slot::Empty).count();
         let idle = self.idle.factors[slab] * chances.unit;
         let all = chances.total + idle + self.odds_of_empty[others] * chances.unit;
-        let any =
-            if others + self.locus.held.len() > 0 { 1.0 } else { (chances.total + idle) / all };
+        let filled = (chances.total + idle) / all;
         observe(Step {
             chances,
             scale: all.recip(),
             slab,
             idle: idle / all,
-            any,
+            filled,
             slots: &self.slots,
         });
 
         let drawn = self.random.random::<f64>() * all;
         self.slots[slot] = if drawn < chances.total {
             let variant = pick(&chances.odds, drawn);
-            self.chi_squares[slot] = given.statistic(variant).z().powi(2);
+            self.chi_squares[slot] =
+                given.statistic(variant).z().powi(2) + 2.0 * libm::log(self.weights[variant]);
             if !self.locus.has_row(variant) {
                 let likely = likeliest_unknown(self.locus, &chances.odds, variant);
                 self.locus.rows(&likely);

@@ -96,12 +96,11 @@ impl Signal<usize> {
 }
 
 impl<E: Evidence> Locus<'_, E> {
-    /// `share` turns the cluster's sums into probabilities.
-    pub(super) fn signal(&self, cluster: &Cluster, share: f64, coverage: f64) -> Signal<usize> {
+    pub(super) fn signal(&self, cluster: &Cluster, coverage: f64) -> Signal<usize> {
         let total = cluster.sums.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let alphas = cluster.variants.iter().zip(&cluster.sums);
         let alphas = alphas.map(|(&it, sum)| (self.in_play[it], sum / total)).collect();
-        Signal::new(self.in_play[cluster.lead], alphas, (total * share).min(1.0), coverage)
+        Signal::new(self.in_play[cluster.lead], alphas, cluster.occupancy.probability(), coverage)
     }
 
     /// Those of large effect, whose parts it adds to the variants' PIPs and effects.
@@ -119,6 +118,7 @@ impl<E: Evidence> Locus<'_, E> {
             let probability = logistic(total + log(sampling.prior.first));
             let alphas: Vec<_> =
                 held.rivals.iter().map(|it| (it.0, exp(factor(it) - total))).collect();
+            posterior.probability += (1.0 - posterior.probability) * probability;
             let place = |variant| self.in_play.partition_point(|&it| it < variant);
             let row = self.evidence.covariances(&[place(held.lead)]).remove(0);
             let effect =

@@ -14,9 +14,9 @@ const SCORING: Scoring = Scoring {
     effect: Zellner { g: 20.0 },
     sizes: SizePrior::BetaBinomial { variants: 2000 },
     elsewhere: 0,
-max_variants: 100,
-min_gain: 0.0,
-pool: 0,
+    max_variants: 100,
+    min_gain: 0.0,
+    pool: 0,
     collinear: 1e-6,
     max_loss: f64::INFINITY,
 };
@@ -50,16 +50,20 @@ impl Pool {
         Self {
             gram: x.dot(&x.t()),
             scores: x.dot(&y),
-            log_weights: (0..variants).map(|_| random.random_range(-1.0..2.0)).collect(),
+            log_weights: (0..variants)
+                .map(|_| -random.random_range(-1.0..2.0) * SCORING.effect.slope())
+                .collect(),
         }
     }
 
     fn score(&self, model: &[usize]) -> f64 {
-        let covariance = inverse(self.gram.select(Axis(0), model).select(Axis(1), model).view()).unwrap();
+        let covariance =
+            inverse(self.gram.select(Axis(0), model).select(Axis(1), model).view()).unwrap();
         let scores = self.scores.select(Axis(0), model);
         let explained = covariance.dot(&scores).dot(&scores);
         let weight: f64 = model.iter().map(|&variant| self.log_weights[variant]).sum();
-        weight + (20.0 / 21.0 * explained - model.len() as f64 * libm::log(21.0)) / 2.0
+        weight
+            + (20.0 / 21.0 * explained - model.len() as f64 * libm::log(21.0)) / 2.0
             + SCORING.sizes.log(model.len())
     }
 

@@ -58,7 +58,7 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
                 variant: VariantIndex(variant),
                 r2_to_lead: random.random(),
                 pip: random.random(),
-alpha: 0.0,
+                alpha: 0.0,
             }
         };
         let proxies: Vec<_> = (lead - 1000..lead + 1000).step_by(4).map(member).collect();
@@ -80,9 +80,9 @@ alpha: 0.0,
         mixture: Mixture { pi0: 0.99, effect: Zellner { g: 20.0 } },
         screen,
         searched: 2500,
-model: leads.into_iter().map(VariantIndex).collect(),
-gain: 0.0,
-};
+        model: leads.into_iter().map(VariantIndex).collect(),
+        gain: 0.0,
+    };
 
     let model = json!({
         "kappa": [0.2], "dispersion": 1.0, "random_effects": ["kinship"], "coefficients": { "intercept": 0.1 },

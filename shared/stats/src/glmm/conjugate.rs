@@ -19,16 +19,17 @@ pub(super) struct Iterates<'a> {
     /// The design's further columns, and each row's coefficients on them.
     packed: Option<&'a dyn PackedDesign>,
     pub coefficients: Array2<f64>,
+    /// Whether a step has been much shorter than the preconditioner proposed.
+    pub is_overshot: bool,
     solutions: Array2<f64>,
     pub products: Vec<Array2<f64>>,
 }
 
 pub(super) struct Improved {
-    /// The iterates after one more, free, step with the preconditioner.
+    /// The iterates after one more, free, step with the preconditioner, unless that may overshoot.
     pub solutions: Array2<f64>,
     /// `b - H x`: all but a combination of the design's rows has been solved away.
     pub leftovers: Array2<f64>,
-    pub steps: usize,
 }
 
 pub(super) fn row_dots(a: ArrayView2<f64>, b: &Array2<f64>) -> Array1<f64> {
@@ -55,6 +56,7 @@ impl<'a> Iterates<'a> {
     ) -> Self {
         Self {
             packed,
+            is_overshot: false,
             coefficients: Array2::zeros((shape.0, packed.map_or(0, PackedDesign::columns))),
             solutions: Array2::zeros(shape),
             products: vec![Array2::zeros(shape); effects],
@@ -113,11 +115,16 @@ impl<'a> Iterates<'a> {
             self.precondition(preconditioner, &mut leftovers, &all, packed_goal)?;
         let mut errors = row_dots(leftovers.view(), &corrections);
         let mut directions = corrections.clone();
-        for steps in 0..MAX_STEPS {
+        for _ in 0..MAX_STEPS {
             let active: Vec<_> =
                 (0..targets.nrows()).filter(|&row| errors[row] > goal(row)).collect();
             if active.is_empty() {
-                return Ok(Improved { solutions: corrections + &self.solutions, leftovers, steps });
+                let solutions = if self.is_overshot {
+                    self.solutions.clone()
+                } else {
+                    corrections + &self.solutions
+                };
+                return Ok(Improved { solutions, leftovers });
             }
             let moving = directions.select(Axis(0), &active);
             let product =
@@ -139,6 +146,7 @@ impl<'a> Iterates<'a> {
                     return Err(FitError::Singular);
                 }
                 let length = errors[row] / curvature;
+                self.is_overshot |= length < 0.5;
                 self.solutions.row_mut(row).scaled_add(length, &moving.row(place));
                 leftovers.row_mut(row).scaled_add(-length, &images.row(place));
                 for (kept, product) in self.products.iter_mut().zip(&products) {

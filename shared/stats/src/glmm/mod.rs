@@ -118,12 +118,20 @@ impl<'a> MixedModel<'a> {
         &self,
         fit: &Fit,
         design: ArrayView2<f64>,
-        rank: usize, may_round: bool) -> Result<LowRankProjector, FitError> {
+        rank: usize,
+        may_round: bool,
+    ) -> Result<LowRankProjector, FitError> {
         let Some(spectrum) = &self.spectrum else {
             let DenseProjector { diagonal, factor } =
                 DenseProjector::new(&self.covariance(fit), design)?;
             let shares = vec![1.0; factor.nrows()];
-            return Ok(LowRankProjector { diagonal, directions: factor, shares, is_coarse: false, is_exact: true });
+            return Ok(LowRankProjector {
+                diagonal,
+                directions: factor,
+                shares,
+                is_coarse: false,
+                is_exact: true,
+            });
         };
         let mut is_coarse = false;
         let round = |weights: Array1<f64>| {
@@ -131,7 +139,8 @@ impl<'a> MixedModel<'a> {
             is_coarse = rounded.is_some();
             rounded.unwrap_or(weights)
         };
-        let Woodbury { diagonal, factor, .. } = spectrum.approximate(&self.covariance(fit), design, rank, round)?;
+        let Woodbury { diagonal, factor, .. } =
+            spectrum.approximate(&self.covariance(fit), design, rank, round)?;
         let overlaps = product((&factor / &diagonal).view(), factor.t());
         let (shares, turn) = eigen(overlaps.view()).ok_or(FitError::Diverged)?;
         let shares: Vec<_> = shares.into_iter().take_while(|&share| share > MIN_SHARE).collect();

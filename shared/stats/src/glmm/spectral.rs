@@ -21,9 +21,6 @@ use super::{
 
 /// The steps of a fit after which it is solved more carefully.
 const PATIENCE: usize = 12;
-/// A solve that takes more steps shows that Q is far from P.
-const QUICK_SOLVE: usize = 3;
-
 /// What iterative solves know of the random effects beforehand.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SpectralBasis {
@@ -72,6 +69,15 @@ impl SpectralBasis {
         if people < LARGE { 48 } else { 24 }
     }
 
+    /// How many of the first effect's leading eigenvalues stand out: twice as far from the rest as the
+    /// last of the first `rank` does.
+    pub fn outstanding(&self, rank: usize) -> usize {
+        let factor = &self.sketches[0].factor;
+        let excesses: Vec<_> = factor.rows().into_iter().map(|row| row.dot(&row)).collect();
+        let last = excesses.get(rank - 1).copied().unwrap_or(0.0);
+        excesses.iter().take(rank).take_while(|&&excess| excess > 2.0 * last).count()
+    }
+
     /// The first effect's eigenvectors, as rows.
     pub fn eigenvectors(&self) -> Array2<f64> {
         directions(&self.sketches[0].factor)
@@ -109,8 +115,6 @@ pub(super) struct SpectralSolver<'a> {
     /// For each effect, every person's `z (K - S) z`, averaged over probes.
     misses: Vec<Array1<f64>>,
     solves: usize,
-    /// The most steps that a solve has taken.
-    longest: usize,
 }
 
 fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
@@ -137,7 +141,6 @@ impl<'a> SpectralSolver<'a> {
             sketched,
             misses,
             solves: 0,
-            longest: 0,
         }
     }
 
@@ -186,10 +189,11 @@ impl StepSolver for SpectralSolver<'_> {
         change: f64,
     ) -> Result<Solution, FitError> {
         // With a poor sketch, rough probes make the score wander, and Q makes the steps too short.
-        let trouble = (self.solves / PATIENCE).max(usize::from(self.longest > QUICK_SOLVE));
+        let trouble = (self.solves / PATIENCE).max(usize::from(self.iterates.is_overshot));
         let finest = [1e-2, 1e-3, 2e-4][trouble.min(2)];
         self.solves += 1;
-        let approximate = self.spectrum.approximate(covariance, self.design, usize::MAX, |it| it)?;
+        let approximate =
+            self.spectrum.approximate(covariance, self.design, usize::MAX, |it| it)?;
         let targets =
             concatenate![Axis(0), working.view().insert_axis(Axis(0)), self.spectrum.probes];
         let tolerance = |row| {
@@ -218,8 +222,8 @@ impl StepSolver for SpectralSolver<'_> {
             approximations.slice(probes),
         );
         // The information sets only the pace, so Q mostly serves for P.
-self.longest = self.longest.max(improved.steps);
-        let projected = match trouble > 0 || self.longest > QUICK_SOLVE {
+
+        let projected = match trouble > 0 || self.iterates.is_overshot {
             true => conjugate::solve(covariance, &approximate, moved.view(), 0.1)?,
             false => approximate.apply(moved.view()),
         };

@@ -123,7 +123,8 @@ fn packed_columns_are_fitted_as_the_designs_own_are() {
         let dense = model.fit(whole.view(), None).unwrap();
         model.set_basis(SpectralBasis::new(&model.effects, &sample.keys, 16).unwrap());
         let packed = model.fit_with(sample.design.view(), Some(&Expanded(further)), None).unwrap();
-        let gap = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        let gap =
+            |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
         assert!(packed.converged && packed.coefficients.len() == 32);
         assert!(gap(&packed.kappa, &dense.kappa) < 0.02, "{:?} {:?}", packed.kappa, dense.kappa);
         assert!(gap(&packed.coefficients, &dense.coefficients) < 0.005);

@@ -50,18 +50,21 @@ impl<'a> LocalGram<'a> {
     /// Only a locus is asked for its rows.
     pub fn new(inputs: &'a Inputs, stretch: &Stretch, is_locus: bool) -> Result<Self, TaskError> {
         let (projector, model): (&PackedProjector, &LocalModel) = (inputs.get()?, inputs.get()?);
-        let (&Stretch { own, scale, .. }, absorbs) = (stretch, model.absorbs && !projector.is_exact);
+        let (&Stretch { own, scale, .. }, absorbs) =
+            (stretch, model.absorbs && !projector.is_exact);
         let is_needed = model.kinship_variance > 0.0 && (absorbs || own == OwnKinship::LeftOut);
         let mut kinship = BTreeSet::from_iter(stretch.kinship_rows.iter().filter(|_| is_needed));
         let has_kinship = !kinship.is_empty();
-        let is_own: Vec<_> = stretch.rows.iter().map(|row| model.is_one_file && kinship.remove(row)).collect();
+        let is_own: Vec<_> =
+            stretch.rows.iter().map(|row| model.is_one_file && kinship.remove(row)).collect();
         let others = match Vec::from_iter(kinship.into_iter().copied()) {
             rows if rows.is_empty() => None,
             rows => Some(inputs.blocks()?.1.file.block(&rows)?),
         };
         let tested = inputs.file()?.block(&stretch.rows)?;
         let counts = [&tested].into_iter().chain(&others).flat_map(Block::counts);
-        let prior = |(place, counts): (usize, &fineloci_genotypes::Counts)| match is_own.get(place) {
+        let prior = |(place, counts): (usize, &fineloci_genotypes::Counts)| match is_own.get(place)
+        {
             Some(false) => 0.0,
             _ => model.kinship_variance * counts.kinship_weight(),
         };
@@ -78,7 +81,11 @@ impl<'a> LocalGram<'a> {
             sums: Vec::new(),
             totals: Vec::new(),
             variances: Vec::new(),
-            terms: projector.shares.iter().map(|it| Term { weight: weight(it), values: Vec::new() }).collect(),
+            terms: projector
+                .shares
+                .iter()
+                .map(|it| Term { weight: weight(it), values: Vec::new() })
+                .collect(),
         };
         gram.load(projector, !projector.is_exact && (is_locus || (has_kinship && !own.is_rough())));
         if has_kinship {
@@ -96,7 +103,9 @@ impl<'a> LocalGram<'a> {
         for block in [&self.tested].into_iter().chain(&self.others) {
             project(block, &projector.columns, |products| {
                 self.scores.extend(products.column(0));
-                for (term, column) in self.terms.iter_mut().zip(products.columns().into_iter().skip(1)) {
+                for (term, column) in
+                    self.terms.iter_mut().zip(products.columns().into_iter().skip(1))
+                {
                     term.values.extend(column);
                 }
             });
@@ -106,7 +115,7 @@ impl<'a> LocalGram<'a> {
             }
         }
         self.sums.resize(self.scores.len(), 0.0);
-self.variances = self.diagonal(false);
+        self.variances = self.diagonal(false);
     }
 
     /// Each term's weight. `beyond_basis` projects F's directions out, where G only shrinks them.
@@ -118,7 +127,8 @@ self.variances = self.diagonal(false);
     pub(super) fn diagonal(&self, beyond_basis: bool) -> Vec<f64> {
         let scale = if self.is_exact { 0.0 } else { self.scale };
         let mut diagonal: Vec<_> = self.totals.iter().map(|total| scale * total).collect();
-        self.weights(beyond_basis).for_each(|(weight, values)| add_squares(&mut diagonal, weight, values));
+        self.weights(beyond_basis)
+            .for_each(|(weight, values)| add_squares(&mut diagonal, weight, values));
         diagonal
     }
 
@@ -136,15 +146,19 @@ self.variances = self.diagonal(false);
     fn products(&self, columns: &Columns) -> Vec<Vec<f64>> {
         let tested = self.tested.centred_among(self.kept.iter().copied(), Imputation::Exact);
         let others = self.others.iter().map(|block| block.centred(Imputation::Exact));
-        let parts: Vec<_> = [tested].into_iter().chain(others).map(|it| it.project(columns)).collect();
-        (0..columns.len()).map(|at| parts.iter().flat_map(|it| it.column(at)).copied().collect()).collect()
+        let parts: Vec<_> =
+            [tested].into_iter().chain(others).map(|it| it.project(columns)).collect();
+        (0..columns.len())
+            .map(|at| parts.iter().flat_map(|it| it.column(at)).copied().collect())
+            .collect()
     }
 
     /// Some rows of `rho X'D X`. Each variant is taken about one allele, and not about its mean, so that
     /// under a coarse D its calls are whole numbers of one byte.
     fn weighted_rows(&self, variants: &[usize]) -> Vec<Vec<f64>> {
         let LocalModel { weights, is_coarse, limbs, .. } = self.model;
-        let (mut columns, mut x, mut units) = (Columns::new(weights.len()), weights.clone(), Vec::new());
+        let (mut columns, mut x, mut units) =
+            (Columns::new(weights.len()), weights.clone(), Vec::new());
         let heaviest = largest(weights);
         for &variant in variants {
             let (block, place) = match (self.kept.get(variant), &self.others) {
@@ -153,15 +167,20 @@ self.variances = self.diagonal(false);
             };
             let counts = block.counts()[place];
             let limbs = if *is_coarse && counts.are_calls() { 1 } else { *limbs };
-            let (offset, unit) = (counts.mean() - 1.0, heaviest / f64::from(127 << (8 * (limbs - 1))));
+            let (offset, unit) =
+                (counts.mean() - 1.0, heaviest / f64::from(127 << (8 * (limbs - 1))));
             block.expand(place, &mut x);
-            vectorised(|| x.iter_mut().zip(weights).for_each(|(x, it)| *x = (*x + offset) * it * unit.recip()));
+            vectorised(|| {
+                x.iter_mut().zip(weights).for_each(|(x, it)| *x = (*x + offset) * it * unit.recip())
+            });
             columns.push_whole(&x, limbs);
             units.push((offset, unit));
         }
         let mut rows = self.products(&columns);
         for (row, (offset, unit)) in rows.iter_mut().zip(units) {
-            row.iter_mut().zip(&self.sums).for_each(|(it, sum)| *it = self.scale * (*it * unit - offset * sum));
+            row.iter_mut()
+                .zip(&self.sums)
+                .for_each(|(it, sum)| *it = self.scale * (*it * unit - offset * sum));
         }
         rows
     }
@@ -190,10 +209,17 @@ self.variances = self.diagonal(false);
         if !self.is_exact {
             let (mut sums, limbs) = (Sums::new(1, self.tested.samples()), self.model.limbs);
             let (own, others) = effects.split_at(self.kept.len());
-            for (block, effects) in [(&self.tested, own)].into_iter().chain(self.others.iter().map(|it| (it, others))) {
+            for (block, effects) in
+                [(&self.tested, own)].into_iter().chain(self.others.iter().map(|it| (it, others)))
+            {
                 let places: Vec<_> = (0..effects.len()).filter(|&it| effects[it] != 0.0).collect();
-                let coefficients = Array2::from_shape_fn((places.len(), 1), |at| effects[places[at.0]]);
-                block.centred_among(places.into_iter(), Imputation::Exact).combine(coefficients.view(), limbs, &mut sums);
+                let coefficients =
+                    Array2::from_shape_fn((places.len(), 1), |at| effects[places[at.0]]);
+                block.centred_among(places.into_iter(), Imputation::Exact).combine(
+                    coefficients.view(),
+                    limbs,
+                    &mut sums,
+                );
             }
             let weighted = sums.finish().into_iter().zip(&self.model.weights);
             let mut columns = Columns::new(self.tested.samples());
@@ -217,6 +243,9 @@ self.variances = self.diagonal(false);
 
     pub fn statistics(&self) -> impl Iterator<Item = Statistic> {
         let each = self.scores.iter().zip(&self.variances);
-        each.map(|(&score, &variance)| Statistic { score: if variance > 0.0 { score } else { 0.0 }, variance })
+        each.map(|(&score, &variance)| Statistic {
+            score: if variance > 0.0 { score } else { 0.0 },
+            variance,
+        })
     }
 }

@@ -7,10 +7,7 @@ use fineloci_genotypes::{Columns, Imputation};
 use fineloci_simd::add_scaled;
 use fineloci_stats::{ScoreModel, saddlepoint::Tails};
 
-use super::{
-    gram::LocalGram,
-    inputs::Inputs,
-};
+use super::{gram::LocalGram, inputs::Inputs};
 use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
 
 struct GenotypeEvidence<'a> {
@@ -31,10 +28,14 @@ impl<'a> GenotypeEvidence<'a> {
         })
     }
 
-    fn expanded(&self, variant: usize) -> Vec<f64> {
-        let mut x = vec![0.0; self.gram.tested.samples()];
-        self.gram.tested.expand(self.gram.kept[variant], &mut x);
-        x
+    /// A weighted sum of centred variants.
+    fn expanded(&self, terms: &[(usize, f64)]) -> Vec<f64> {
+        let [mut sum, mut x] = [(); 2].map(|()| vec![0.0; self.gram.tested.samples()]);
+        for &(variant, weight) in terms {
+            self.gram.tested.expand(self.gram.kept[variant], &mut x);
+            add_scaled(&mut sum, weight, &x);
+        }
+        sum
     }
 }
 
@@ -54,7 +55,7 @@ impl Evidence for GenotypeEvidence<'_> {
     fn ld(&self, variant: usize) -> Vec<f64> {
         let LocalGram { tested, kept, .. } = &self.gram;
         let mut column = Columns::new(tested.samples());
-        column.push(&self.expanded(variant), 3);
+        column.push(&self.expanded(&[(variant, 1.0)]), 3);
         let products =
             tested.centred_among(kept.iter().copied(), Imputation::Exact).project(&column);
         let squares = |place: usize| tested.counts()[kept[place]].sum_of_squares();
@@ -70,18 +71,20 @@ impl Evidence for GenotypeEvidence<'_> {
 
     fn corrected_z(&self, terms: &[(usize, f64)], z: f64) -> f64 {
         let Some(model) = self.model.filter(|_| z.abs() > self.saddlepoint_z) else { return z };
-        let mut x = vec![0.0; self.gram.tested.samples()];
-        terms.iter().for_each(|&(it, weight)| add_scaled(&mut x, weight, &self.expanded(it)));
-        self.tails.get_or_init(|| Tails::new(model)).correct(&mut x, z)
+        self.tails.get_or_init(|| Tails::new(model)).correct(&mut self.expanded(terms), z)
     }
 
     fn likelihood_ratios(
         &self,
-        (lead, effect, variance): (usize, f64, f64),
-        rivals: &[usize],
+        lead: &[(usize, f64)],
+        fitted: (f64, f64),
+        rivals: &[Vec<(usize, f64)>],
     ) -> Option<Vec<f64>> {
-        let rivals = rivals.iter().map(|&it| self.expanded(it));
-        self.model?.likelihood_ratios(self.expanded(lead), (effect, variance), rivals)
+        self.model?.likelihood_ratios(
+            self.expanded(lead),
+            fitted,
+            rivals.iter().map(|it| self.expanded(it)),
+        )
     }
 }
 

@@ -35,7 +35,11 @@ impl LocalGram<'_> {
         add_scaled(&mut self.scores, 1.0, &gained);
         if own == OwnKinship::LeftOut {
             for term in self.terms_of(-1.0, self.span(false)) {
-                add_scaled(&mut self.scores, term.weight * dot(&effects, &term.values), &term.values);
+                add_scaled(
+                    &mut self.scores,
+                    term.weight * dot(&effects, &term.values),
+                    &term.values,
+                );
                 self.add(term);
             }
         } else if own == OwnKinship::RoughlyKept {
@@ -61,7 +65,8 @@ impl LocalGram<'_> {
             // Neighbours are often copies, so each comes from a run of its own. Rounding must not choose.
             let rank = |&&it: &&usize| (-256.0 * left[it] / self.total(it)).round() as i64;
             let runs = open.chunks(open.len().div_ceil(BATCH).max(1));
-            let pivots: Vec<_> = runs.filter_map(|run| run.iter().min_by_key(rank)).copied().collect();
+            let pivots: Vec<_> =
+                runs.filter_map(|run| run.iter().min_by_key(rank)).copied().collect();
             let (mut rows, done, mut most) = (self.rows(&pivots, beyond_basis), span.len(), 0.0);
             for earlier in &span {
                 for (row, &pivot) in rows.iter_mut().zip(&pivots) {
@@ -69,7 +74,9 @@ impl LocalGram<'_> {
                 }
             }
             for (pivot, mut row) in pivots.into_iter().zip(rows) {
-                span[done..].iter().for_each(|earlier| add_scaled(&mut row, -earlier[pivot], earlier));
+                span[done..]
+                    .iter()
+                    .for_each(|earlier| add_scaled(&mut row, -earlier[pivot], earlier));
                 left[pivot] = row[pivot];
                 if is_open(&left, pivot) {
                     let scale = row[pivot].sqrt().recip();
@@ -89,7 +96,9 @@ impl LocalGram<'_> {
     /// `sign` multiplies lambda.
     fn terms_of(&self, sign: f64, span: Vec<Vec<f64>>) -> Vec<Term> {
         let kinship: Vec<_> = (0..self.priors.len()).filter(|&it| self.priors[it] > 0.0).collect();
-        let loadings = |row: &Vec<f64>| Vec::from_iter(kinship.iter().map(|&it| row[it] * self.priors[it].sqrt()));
+        let loadings = |row: &Vec<f64>| {
+            Vec::from_iter(kinship.iter().map(|&it| row[it] * self.priors[it].sqrt()))
+        };
         let loadings: Vec<_> = span.iter().map(loadings).collect();
         let (mut factor, mut solved) = (Vec::<Vec<f64>>::new(), Vec::<Vec<f64>>::new());
         for (row, own) in span.iter().zip(&loadings) {
@@ -99,7 +108,8 @@ impl LocalGram<'_> {
                 entries.push(entry / earlier[at]);
                 add_scaled(&mut left, -entries[at], &solved[at]);
             }
-            let pivot = (1.0 + sign * dot(own, own) - dot(&entries, &entries)).max(MIN_PIVOT).sqrt();
+            let pivot =
+                (1.0 + sign * dot(own, own) - dot(&entries, &entries)).max(MIN_PIVOT).sqrt();
             left.iter_mut().for_each(|it| *it *= pivot.recip());
             entries.push(pivot);
             factor.push(entries);

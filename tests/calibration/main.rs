@@ -95,7 +95,7 @@ fn assert_calibrated(designs: &[Design]) {
 #[test]
 fn the_first_study_meets_its_bounds() {
     let design = |(name, effects)| {
-        Design::new(name, FIRST_STUDY, 1, &format!("{} --fixed-signs", repeated(effects, 5)))
+        Design::new(name, FIRST_STUDY, 4, &format!("{} --fixed-signs", repeated(effects, 5)))
     };
     let designs =
         [("a", "1.2,0.3x3"), ("b", "1.6,0.4x3"), ("c", "2,0.5x3"), ("d", "2.4,0.6x3")].map(design);

@@ -101,7 +101,7 @@ fn a_singular_matrix_is_taken_and_an_indefinite_one_is_not() {
         sandbox.write("k.sXX.txt", matrix.rows().into_iter().map(line).collect::<String>());
     };
     write(&matrix);
-    sandbox.ok(&format!("scan {COHORT} --grm k --out own"));
+    sandbox.ok(&format!("scan {COHORT} --grm k/kinship --out own"));
     sandbox.ok(&format!("scan {COHORT} --grm k.sXX.txt --out text"));
     assert_eq!(sandbox.table("text/scan.tsv.gz"), sandbox.table("own/scan.tsv.gz"));
 

@@ -5,8 +5,12 @@ use serde::Serialize;
 
 use crate::Request;
 
-/// The most people for whom factorising H is as quick as iterating.
+/// The most people for whom factorising H is always as quick as iterating,
+const ALWAYS_FACTORISED: usize = 200;
+/// and the most for whom it is done, if they have so few variants that it takes a moment.
 const FACTORISED: usize = 500;
+/// The variants, times the square of the people.
+const FACTORISED_WORK: usize = 250_000_000;
 /// The most people for whom building K pays for itself in products.
 pub const STORED: usize = 8192;
 
@@ -27,34 +31,39 @@ pub enum Solver {
 
 impl Solver {
     /// The most people of each solver that their number chooses.
-    pub const LARGEST: [usize; 3] = [FACTORISED, STORED, usize::MAX];
+    pub const LARGEST: [usize; 4] = [ALWAYS_FACTORISED, FACTORISED, STORED, usize::MAX];
 
-    pub fn choose(request: &Request, people: usize) -> Self {
+    /// Before the kinship variants are counted.
+    pub fn expected(request: &Request, people: usize) -> Self {
+        Self::choose(request, people, people + 1)
+    }
+
+    /// `variants` are those that a kinship would be made from.
+    pub fn choose(request: &Request, people: usize, variants: usize) -> Self {
         let given = &request.inputs.kinship_matrices;
+        let is_quick = people <= FACTORISED && variants * people * people <= FACTORISED_WORK;
         if request.method.no_kinship {
             Self::NoKinship
-        } else if request.method.exact || people <= FACTORISED {
+        } else if request.method.exact || people <= ALWAYS_FACTORISED || is_quick {
             Self::Exact
-        } else if given.iter().any(|it| !it.format.is_sparse())
-            || (given.is_empty() && people <= STORED)
-        {
+        } else if given.iter().any(|it| !it.format.is_sparse()) {
             Self::StoredKinship
-        } else if given.is_empty() {
-            Self::PackedKinship
-        } else {
+        } else if !given.is_empty() {
             Self::SparseKinship
+        } else if people <= STORED && people < variants {
+            Self::StoredKinship
+        } else {
+            Self::PackedKinship
         }
     }
 
-    /// The same, now that the kinship is known to be made of so many variants. With no more of them than
-    /// of people, a product with them costs less than one with K.
-    pub fn for_variants(self, variants: usize, people: usize) -> Self {
-        if self == Self::StoredKinship && variants <= people { Self::PackedKinship } else { self }
-    }
-
     /// How a stored K treats a missing call.
-    pub fn imputation(self) -> Imputation {
-        if self == Self::Exact { Imputation::Exact } else { Imputation::Rounded }
+    pub fn imputation(self, people: usize) -> Imputation {
+        if self == Self::Exact || people <= FACTORISED {
+            Imputation::Exact
+        } else {
+            Imputation::Rounded
+        }
     }
 
     pub fn describe(self) -> &'static str {

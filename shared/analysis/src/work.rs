@@ -9,8 +9,9 @@ use crate::{Clock, Context, Refusal, Result, clock::process_cpu_seconds};
 
 /// Keeps an analysis within the memory allowed.
 pub trait Budget: Sync {
-    /// For the variants that `effects` lays out in windows, whose number was not known when it began.
-    fn make_room(&self, windowed: usize) -> Result<(), Refusal>;
+    /// For so many variants together, as was not known when it began: those of a locus, or those that
+    /// `effects` lays out in windows.
+    fn make_room(&self, together: usize) -> Result<(), Refusal>;
 }
 
 pub struct Work<'a> {
@@ -51,8 +52,8 @@ impl<'a> Work<'a> {
         lock(&self.clock)
     }
 
-    pub fn make_room(&self, windowed: usize) -> Result<(), Refusal> {
-        self.budget.map_or(Ok(()), |budget| budget.make_room(windowed))
+    pub fn make_room(&self, together: usize) -> Result<(), Refusal> {
+        self.budget.map_or(Ok(()), |budget| budget.make_room(together))
     }
 
     /// Names the iteration that later steps belong to, if any.

@@ -147,8 +147,8 @@ impl Policy {
     pub const MAX_SPARE_SLOTS: usize = 40;
     /// The sweeps that are thrown away. The sampler starts from the best model, so few are needed.
     pub const WARM_UP: usize = 5;
-    /// The sweeps of each locus that the prior is learned from.
-    pub const TALLIED_SWEEPS: usize = 30;
+    /// The prior is learned from runs this many times shorter, since it rests on all loci.
+    pub const SWEEPS_PER_TALLIED: usize = 8;
     /// A locus's sweeps, times its slots and its variants in play, within the two bounds below.
     pub const SAMPLER_WORK: usize = 1_000_000;
     pub const MIN_SWEEPS: usize = 240;

@@ -49,7 +49,7 @@ impl Selection<'_> {
         };
         loop {
             let open = Extent::not_done(map.extents(), &mut loci, |it| &it.extent);
-            let found = tasks.run("sampling each locus", open.iter().map(task))?;
+            let found = tasks.run("sampling each locus", &open, task)?;
             loci.extend(
                 open.into_iter()
                     .zip(found)

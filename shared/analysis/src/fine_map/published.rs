@@ -43,10 +43,15 @@ pub fn search(
     let full = Model::dense(null, fitted.collect(), &model.fit)?;
     let baseline = Baseline::calibrated(null, &full.fit, null.covariates.design.view())?;
     let tasks = LocusTasks::new(&baseline, &full, odds, OwnKinship::Kept)?;
-    let (stretch, start, seed) = tasks.of(&searched.extent, leads, &pool);
-    let task = SearchLocus { stretch, start, scoring, prior: None, seed };
+    let task = |extent: &Extent| {
+        let (stretch, start, seed) = tasks.of(extent, leads, &pool);
+        SearchLocus { stretch, start, scoring, prior: None, seed }
+    };
     let found = Searched {
-        choice: tasks.run("selecting a model", [task])?.remove(0).0,
+        choice: tasks
+            .run("selecting a model", std::slice::from_ref(&searched.extent), task)?
+            .remove(0)
+            .0,
         has_changed: true,
         ..searched.clone()
     };

@@ -237,13 +237,13 @@ impl<'a> Selection<'a> {
         let State { model, map, loci, prior, .. } = state;
         loop {
             let open = Extent::not_done(map.extents(), loci, |it| &it.extent);
-            let task = |extent| {
+            let task = |extent: &Extent| {
                 let (stretch, start, seed) = tasks.of(extent, &model.leads, &map.favoured);
                 let scoring =
                     Scoring { elsewhere: model.leads.len() - start.leads.len(), ..scoring };
                 SearchLocus { stretch, start, scoring, prior: (!is_first).then_some(*prior), seed }
             };
-            let found = tasks.run("searching each locus", open.iter().map(task))?;
+            let found = tasks.run("searching each locus", &open, task)?;
             for (extent, (choice, tally)) in open.into_iter().zip(found) {
                 let has_changed =
                     !extent.find(&model.leads).iter().map(|it| &it.0).eq(&choice.leads.variants);

@@ -58,9 +58,13 @@ impl<'a> LocusTasks<'a> {
     pub fn run<Q: Question>(
         &self,
         step: &str,
-        tasks: impl IntoIterator<Item = Q>,
+        loci: &[Extent],
+        task: impl Fn(&Extent) -> Q,
     ) -> Result<Vec<Q::Reply>> {
+        let (work, sizes) =
+            (self.baseline.null.work, loci.iter().map(|it| it.0.iter().map(|run| run.len()).sum()));
+        work.make_room(sizes.max().unwrap_or(0))?;
         let inputs: Vec<_> = self.packed.inputs().into_iter().chain(&self.tails).collect();
-        self.baseline.null.work.pass(Phase::Search, step, &inputs, tasks)
+        work.pass(Phase::Search, step, &inputs, loci.iter().map(task))
     }
 }

@@ -68,7 +68,11 @@ impl<'a> Kinship<'a> {
                 variants.packed(work, blocks.clone())
             } else {
                 let part = shared.as_ref().map_or(Ok(None), |shared| shared.matrix(work))?;
-                let own = || work.step("kinship", || variants.matrix(work, solver.imputation()));
+                let own = || {
+                    work.step("kinship", || {
+                        variants.matrix(work, solver.imputation(variants.files.sample_rows.len()))
+                    })
+                };
                 Effect::Matrix(part.map_or_else(own, Ok)?.into())
             };
             effects.push(("kinship".to_owned(), kinship));
@@ -102,7 +106,7 @@ impl<'a> Kinship<'a> {
             whole @ Effect::Matrix(_) if left_out.is_empty() => whole.clone(),
             Effect::Matrix(whole) => {
                 let own = self.variants.filtered(|place, _| left_out.contains(&place));
-                let mut matrix = own.matrix(work, solver.imputation())?;
+                let mut matrix = own.matrix(work, solver.imputation(whole.nrows()))?;
                 let share = left_out.len() as f32 / self.variants.rows.len() as f32;
                 matrix.zip_mut_with(whole, |own, &whole| {
                     *own = (whole - share * *own) / (1.0 - share)

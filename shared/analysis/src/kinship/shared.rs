@@ -79,11 +79,11 @@ impl SharedKinship {
             return None;
         }
         let (people, solver) =
-            (everyone.samples.len(), |size: &usize| Solver::choose(request, *size));
+            (everyone.samples.len(), |size: &usize| Solver::expected(request, *size));
         let pairs: usize =
             sizes.iter().filter(|it| solver(it) != Solver::PackedKinship).map(|it| it * it).sum();
         let pays = people * people <= pairs && (people <= MAX_STORED || request.method.exact);
-        let is_exact = sizes.iter().any(|it| solver(it) == Solver::Exact);
+        let is_exact = sizes.iter().any(|it| solver(it).imputation(*it) == Imputation::Exact);
         Some(Self {
             people: everyone.genotypes.sample_rows.clone(),
             keys: keys(&everyone.samples, request.method.seed),

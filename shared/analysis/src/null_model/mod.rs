@@ -99,12 +99,12 @@ impl<'a> NullModel<'a> {
     ) -> Result<(Self, Fit)> {
         let mut phenotype = cohort.phenotype.take().ok_or(Refusal::NoTrait)?;
         let (people, method) = (cohort.samples.len(), &request.method);
-        let (mut solver, policy) = (Solver::choose(request, people), method.selection.policy());
+        let (expected, policy) = (Solver::expected(request, people), method.selection.policy());
         let keys = keys(&cohort.samples, method.seed);
         let given = given::effects(work, std::mem::take(&mut cohort.kinship_matrices), &keys)?;
 
         let shared =
-            shared.and_then(|it| it.of_trait(request, solver, &cohort.genotypes.sample_rows));
+            shared.and_then(|it| it.of_trait(request, expected, &cohort.genotypes.sample_rows));
         let (mut genome, variants) = match &shared {
             None => read_variants(work, request, &cohort)?,
             Some(shared) => shared.read_variants(work, &cohort)?,
@@ -116,6 +116,7 @@ impl<'a> NullModel<'a> {
         let is_one_region = request.inputs.region.is_some() || is_small_file;
         let prior_variants =
             if request.inputs.region.is_some() { genome.rows.len() } else { in_file };
+        let mut solver = Solver::choose(request, people, variants.rows.len());
         if is_own_kinship && solver != Solver::NoKinship && !method.loco {
             if is_small_file {
                 work.progress().note("the genotypes hold one region, so there is no kinship; for relatives or mixed ancestry, give --grm or --kinship-bfile");
@@ -123,9 +124,6 @@ impl<'a> NullModel<'a> {
             } else if is_one_chromosome {
                 work.progress().warn("the genotypes hold one chromosome, so the kinship and the prior cover it alone; --grm or --kinship-bfile gives a genome-wide kinship");
             }
-        }
-        if given.is_empty() {
-            solver = solver.for_variants(variants.rows.len(), people);
         }
         let shared = shared.filter(|_| solver != Solver::NoKinship);
         let covariates = Covariates::new(std::mem::take(&mut phenotype.covariates), people);

@@ -67,7 +67,7 @@ pub(super) struct Footprint {
     /// `effects` has no kinship.
     pub solver: Option<Solver>,
     /// The most people whom one model may be fitted to, by each solver that it may take.
-    fitted: [(Solver, usize); 3],
+    fitted: [(Solver, usize); 4],
     analysis: Analysis,
     /// What the traits of one request hold together.
     shared: usize,
@@ -98,12 +98,7 @@ impl Footprint {
             if files.other_variants > 0 { files.other_variants } else { files.variants };
         let kinship_variants =
             candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX));
-        let choose = |people| match Solver::choose(request, people) {
-            solver if request.inputs.kinship_matrices.is_empty() => {
-                solver.for_variants(kinship_variants, people)
-            }
-            solver => solver,
-        };
+        let choose = |people| Solver::choose(request, people, kinship_variants);
         let solver = match request.analysis {
             _ if request.estimation.is_some() => None,
             Analysis::Grm => Some(Solver::StoredKinship),
@@ -143,21 +138,36 @@ impl Footprint {
         }
     }
 
+    /// The variants that an analysis must have room for together, before it may start.
+    pub fn usual(&self) -> usize {
+        if self.solver.is_none() { self.files.wanted } else { 0 }
+    }
+
+    /// The most that it may come to.
+    pub fn largest(&self) -> usize {
+        if self.fine_maps() {
+            self.files.wanted.min(Policy::MAX_REGION_VARIANTS)
+        } else {
+            self.usual()
+        }
+    }
+
     fn fine_maps(&self) -> bool {
         self.solver.is_some() && matches!(self.analysis, Analysis::Run | Analysis::Cv { .. })
     }
 
-    /// All but [`Self::kept_genotypes`]. `windowed` are the variants in the windows of `effects`.
-    pub fn bytes(&self, windowed: usize) -> usize {
+    /// All but [`Self::kept_genotypes`]. `together` are the variants of the largest locus, or of the
+    /// windows of `effects`.
+    pub fn bytes(&self, together: usize) -> usize {
         let of_model = |(solver, people)| {
             let fold = Self { solver: Some(solver), size: Size { people, ..self.size }, ..*self };
             let given = self.files.dense_matrices * (self.pairs(F32) - fold.pairs(F32));
-            given + fold.kinship(solver) + fold.mixed_model(solver) + fold.tasks()
+            given + fold.kinship(solver) + fold.mixed_model(solver) + fold.tasks(together)
         };
         let stages = match self.solver {
-            None => self.regression(windowed) + self.tasks(),
+            None => self.regression(together) + self.tasks(0),
             Some(_) if self.analysis == Analysis::Grm => {
-                self.pairs(F32) + self.gathered_strips() + self.tasks()
+                self.pairs(F32) + self.gathered_strips() + self.tasks(0)
             }
             Some(_) => self.fitted.into_iter().map(of_model).fold(0, usize::max),
         };
@@ -249,7 +259,7 @@ impl Footprint {
     }
 
     /// The largest task, on every thread.
-    fn tasks(&self) -> usize {
+    fn tasks(&self, locus: usize) -> usize {
         /// The most variants in a shard, with the margins around it.
         const SHARD: usize = 4200;
         const SHARD_BYTES: usize = 34 << 20;
@@ -268,16 +278,13 @@ impl Footprint {
         }
         let loadings =
             self.factor_rows(if self.is_published { self.expanded_leads() } else { 0 }) * F64;
-        // A stretch is at most a shard and its kinship variants, each with its loadings and a few rows of G.
+        // A stretch is a shard or a locus, and its kinship variants, each with its loadings and a few rows of G.
         let shard = SHARD.min(SHARD_BYTES / self.size.people.div_ceil(4).max(1)).max(BLOCK);
-        let held = if self.solver.is_some() {
-            (2 * shard).min(variants + self.kinship_variants)
-        } else {
-            0
+        let stretch = |variants: usize| {
+            variants * (loadings + ROWS_OF_G.min(variants) * F64 + self.packed_variant())
         };
-        let stretch = held * (loadings + ROWS_OF_G.min(held) * F64)
-            + (held * self.packed_variant()).min(2 * SHARD_BYTES);
-        self.task_threads * (each + LOADINGS * loadings + stretch)
+        let held = (2 * shard).max(locus + shard).min(variants + other_variants);
+        self.task_threads * (each + LOADINGS * loadings + self.solver.map_or(0, |_| stretch(held)))
     }
 
     fn builds_strips(&self) -> bool {
@@ -294,7 +301,7 @@ impl Footprint {
         match self.analysis {
             Analysis::Cv { .. } => {
                 self.gathered_strips()
-                    + self.tasks()
+                    + self.tasks(0)
                     + self.vectors(STRIP + self.size.covariates)
                     + self.files.dense_matrices.min(1) * self.pairs(F32)
                     + self.files.dense_matrices * self.pairs(F32)

@@ -44,21 +44,29 @@ impl<'a> Planner<'a> {
         let is_exact = footprint.solver == Some(Solver::Exact);
         let what = if is_exact { "an exact analysis" } else { "the analysis" };
         // The filters may leave few variants, so their windows are judged once they are counted.
-        plan.require(what, 0).or_else(|_| plan.require(what, files.wanted))?;
+        plan.require(what, 0).or_else(|_| plan.require(what, footprint.usual()))?;
         Ok(plan)
     }
 }
 
 impl Budget for Plan {
-    fn make_room(&self, windowed: usize) -> Result<(), Refusal> {
-        self.require("a regression on all variants", windowed)
+    fn make_room(&self, together: usize) -> Result<(), Refusal> {
+        let is_regression = self.footprint.solver.is_none();
+        self.require(
+            if is_regression {
+                "a regression on all variants"
+            } else {
+                "so large a locus in an analysis"
+            },
+            together,
+        )
     }
 }
 
 impl Plan {
-    fn require(&self, what: &'static str, windowed: usize) -> Result<(), Refusal> {
+    fn require(&self, what: &'static str, together: usize) -> Result<(), Refusal> {
         let (needed, allowed, people) =
-            (self.needed(windowed), self.allowed, self.footprint.size.people);
+            (self.needed(together), self.allowed, self.footprint.size.people);
         if needed > allowed {
             Err(Refusal::Memory { what, people, needed, allowed })
         } else {
@@ -67,22 +75,23 @@ impl Plan {
     }
 
     /// The least `--memory` that will do. Tasks may fill half of it with genotypes that they keep.
-    fn needed(&self, windowed: usize) -> u64 {
-        let bytes = self.footprint.bytes(windowed);
+    fn needed(&self, together: usize) -> u64 {
+        let bytes = self.footprint.bytes(together);
         (bytes + self.footprint.kept_genotypes().min(bytes)) as u64
     }
 
     /// The most that it takes of the memory allowed.
     fn most(&self) -> u64 {
         let kept = (self.footprint.kept_genotypes() as u64).min(self.allowed / 2);
-        (self.footprint.bytes(self.footprint.files.wanted) as u64 + kept).min(self.allowed)
+        (self.footprint.bytes(self.footprint.largest()) as u64 + kept).min(self.allowed)
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Footprint { size, files, solver, .. } = &self.footprint;
-        let [most, least] = [self.most(), self.needed(files.wanted)].map(|it| it.div_ceil(1 << 20));
+        let [most, least] =
+            [self.most(), self.needed(self.footprint.usual())].map(|it| it.div_ceil(1 << 20));
         write!(
             formatter,
             "{} people and up to {} variants, with {}, in about {most} MiB at most",

@@ -7,6 +7,8 @@ use crate::{Evidence, Locus};
 
 /// The search's lead is passed over only for a variant with this many times its PIP.
 const LEAD_MARGIN: f64 = 1.1;
+/// A first run cannot tell a smaller chance from none.
+const MIN_DOUBT: f64 = 0.01;
 
 /// By falling PIP, in steps, so that rounding does not reorder equals.
 fn by_pip(variants: &mut [usize], pip: impl Fn(usize) -> f64) {
@@ -61,18 +63,24 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// A variant belongs to the lead that it has most in common with, given the other leads.
+    /// A variant belongs to the lead that it has most in common with, given the other leads, times the
+    /// chance that the lead is not causal itself. A sure lead has no use for a proxy.
     pub fn around(locus: &mut Locus<impl Evidence>, leads: &[usize], pips: &[f64]) -> Vec<Self> {
         let given = locus.given(leads, Policy::COLLINEAR);
         let mut owned = vec![Vec::new(); given.members.len()];
         for variant in (0..pips.len()).filter(|&it| locus.alone.variances[it] > 0.0) {
             let shared =
                 |it: usize| given.members[it].regressions[variant].powi(2) * given.information(it);
-            let owner = (0..owned.len()).max_by(|&a, &b| shared(a).total_cmp(&shared(b)));
             let is_proxy = |&it: &usize| {
                 shared(it) >= Policy::PROXY_R2 * (shared(it) + given.variances[variant])
             };
-            owner.filter(is_proxy).into_iter().for_each(|it| owned[it].push(variant));
+            let claim =
+                |it: usize| shared(it) * (1.0 - pips[given.members[it].variant]).max(MIN_DOUBT);
+            let own = given.members.iter().position(|it| it.variant == variant);
+            let owner = own.or((0..owned.len())
+                .filter(is_proxy)
+                .max_by(|&a, &b| claim(a).total_cmp(&claim(b))));
+            owner.into_iter().for_each(|it| owned[it].push(variant));
         }
         let cluster = |(lead, mut variants): (usize, Vec<usize>)| {
             by_pip(&mut variants, |it| pips[it]);

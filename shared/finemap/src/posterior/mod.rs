@@ -84,12 +84,10 @@ impl<E: Evidence> Locus<'_, E> {
     pub fn posterior(&mut self, leads: &[usize], sampling: Sampling, seed: u64) -> Posterior {
         let (variants, searched) = (self.len(), self.places(leads));
         let mut sampler = Sampler::new(self, leads, sampling.prior, seed);
-        let slots = sampler.slots.len();
-        let sweeps = (Policy::SAMPLER_WORK / (slots * variants.max(1)))
-            .clamp(Policy::MIN_SWEEPS, Policy::MAX_SWEEPS);
+        let sweeps = sampler.sweeps();
 
         (0..Policy::WARM_UP).for_each(|_| sampler.sweep(|_| ()));
-        let (mut first, mut draws) = (Sums::new(variants), Vec::new());
+        let (mut first, mut draws) = (Sums::new(variants), Vec::<Vec<_>>::new());
         for _ in 0..sweeps / 3 {
             sampler.sweep(|step| first.add(&step));
             let strong = |(slot, &chi_square): (&Slot, &f64)| match *slot {
@@ -100,6 +98,7 @@ impl<E: Evidence> Locus<'_, E> {
             };
             draws.push(sampler.slots.iter().zip(&sampler.chi_squares).filter_map(strong).collect());
         }
+        first.pips.iter_mut().for_each(|it| *it /= draws.len() as f64);
         let found = match sampling.keeps_leads {
             true => searched,
             false => leads::find(sampler.locus, draws, &first.pips, &searched),

@@ -108,7 +108,7 @@ pub struct Sampler<'a, 'b, E> {
     without: Conditional,
     /// Empty slots share these until a variant comes or goes: one for each slab. The last is scratch.
     chances: Vec<Chances>,
-    sweeps: usize,
+    swept: usize,
     random: Xoshiro256PlusPlus,
 }
 
@@ -192,7 +192,7 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
             given: locus.alone.clone(),
             without: locus.alone.clone(),
             chances: vec![Chances::default(); SLABS + 1],
-            sweeps: 0,
+            swept: 0,
             random: Xoshiro256PlusPlus::seed_from_u64(seed),
             locus,
         };
@@ -200,8 +200,15 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
         sampler
     }
 
+    /// As many as this locus can afford.
+    pub fn sweeps(&self) -> usize {
+        let work = self.slots.len() * self.weights.len().max(1);
+        (Policy::SAMPLER_WORK / work).clamp(Policy::MIN_SWEEPS, Policy::MAX_SWEEPS)
+    }
+
     /// A short run, to learn the prior from.
     pub fn tally(mut self) -> Tally {
+        let sweeps = Policy::WARM_UP + self.sweeps() / Policy::SWEEPS_PER_TALLIED;
         let draw = |_| {
             self.sweep(|_| ());
             let mut counts = [0; SLABS];
@@ -213,13 +220,13 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
             }
             counts
         };
-        let mut draws: Vec<_> = (0..Policy::WARM_UP + Policy::TALLIED_SWEEPS).map(draw).collect();
+        let mut draws: Vec<_> = (0..sweeps).map(draw).collect();
         Tally { prior: self.prior, weight: self.weight, draws: draws.split_off(Policy::WARM_UP) }
     }
 
     pub fn sweep(&mut self, mut observe: impl FnMut(Step)) {
-        self.sweeps += 1;
-        if self.sweeps.is_multiple_of(REFRESHED) {
+        self.swept += 1;
+        if self.swept.is_multiple_of(REFRESHED) {
             self.given = self.locus.alone.clone();
             for slot in self.slots.clone() {
                 if let Slot::Holds(variant, slab) = slot {

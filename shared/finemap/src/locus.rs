@@ -19,8 +19,8 @@ use crate::{
     large_effects::LargeEffect,
 };
 
-/// The entries of G that are kept for reuse.
-const REMEMBERED: usize = 1 << 22;
+/// The entries of G that are kept for reuse: so many for each variant of the locus, or for the least number.
+const REMEMBERED: (usize, usize) = (512, 8192);
 
 /// What a locus brings from the genome's model.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ fn given(evidence: &impl Evidence, plain: &Conditional, variants: &[usize]) -> C
 }
 
 impl<'a, E: Evidence> Locus<'a, E> {
-    pub fn new(mut evidence: E, start: &'a Start) -> Self {
+    pub fn new(evidence: E, start: &'a Start) -> Self {
         let (mut scores, (fitted, effects)): (_, (Vec<_>, Vec<_>)) =
             (evidence.scores(), start.fitted.iter().copied().unzip());
         for (effect, row) in effects.into_iter().zip(evidence.covariances(&fitted)) {
@@ -82,32 +82,84 @@ impl<'a, E: Evidence> Locus<'a, E> {
         };
         let given_held = given(&evidence, &plain, &Vec::from_iter(held.iter().map(|it| it.lead)));
 
-        let is_in_play = |&variant: &usize| {
-            let (left, total) = (given_leads.statistic(variant), plain.variances[variant]);
+        let mut locus = Self {
+            evidence,
+            start,
+            in_play: (0..scores.len()).collect(),
+            idle: Vec::new(),
+            held,
+            alone: plain.clone(),
+            plain,
+            given_leads,
+            given_held,
+            widths: vec![1.0; scores.len()],
+            rows: BTreeMap::new(),
+        };
+        let is_in_play = |variant: usize| {
+            let (left, total) =
+                (locus.given_leads.statistic(variant), locus.plain.variances[variant]);
             let is_beside = |lead: &usize| lead.abs_diff(variant) <= Policy::LOCUS_NEIGHBOURS;
             left.variance < (1.0 - Policy::PROXY_R2) * total
                 || left.z().powi(2) + 2.0 * start.log_weights[variant] > Policy::IN_PLAY_CHI_SQUARE
                 || start.leads.iter().chain(&start.favoured).any(is_beside)
         };
-        let (in_play, idle): (Vec<_>, Vec<_>) = (0..scores.len()).partition(is_in_play);
-        evidence.keep(&in_play);
-        let mut locus = Self {
-            evidence,
-            start,
-            idle: idle.into_iter().map(|it| (it, given_leads.statistic(it))).collect(),
-            held,
-            alone: Conditional::new(&[], &[]),
-            plain: plain.among(&in_play),
-            given_leads: given_leads.among(&in_play),
-            given_held: given_held.among(&in_play),
-            in_play,
-            widths: Vec::new(),
-            rows: BTreeMap::new(),
-        };
-        locus.widths = (0..locus.in_play.len()).map(|it| locus.width(it)).collect();
-        let variances: Vec<_> = (0..locus.in_play.len()).map(|it| locus.variance(it)).collect();
+        let stays: Vec<_> = (0..scores.len()).map(is_in_play).collect();
+        let left = Conditional::new(&locus.given_leads.scores, &locus.given_leads.variances);
+        locus.narrow(&stays, &left);
+        locus.widths = (0..locus.len()).map(|it| locus.width(it)).collect();
+        let variances: Vec<_> = (0..locus.len()).map(|it| locus.variance(it)).collect();
         locus.alone = Conditional::new(&locus.given_held.scores, &variances);
         locus
+    }
+
+    /// The variants that do not stay in play are idle from now on, with their statistics in `left`.
+    fn narrow(&mut self, stays: &[bool], left: &Conditional) {
+        let (kept, idle): (Vec<_>, Vec<_>) = (0..self.len()).partition(|&it| stays[it]);
+        self.idle.extend(idle.into_iter().map(|it| (self.in_play[it], left.statistic(it))));
+        self.evidence.keep(&kept);
+        for given in [&mut self.alone, &mut self.plain, &mut self.given_leads, &mut self.given_held]
+        {
+            *given = given.among(&kept);
+        }
+        (self.in_play, self.widths) =
+            kept.iter().map(|&it| (self.in_play[it], self.widths[it])).unzip();
+        self.rows.clear();
+    }
+
+    /// In a crowded locus, keeps in play only the variants that come nearest to joining or replacing one of
+    /// these leads. Every row that the sampler draws costs as much as there are of them.
+    pub(crate) fn thin(&mut self, leads: &[usize]) {
+        let most = Policy::MAX_SAMPLED.0.max(Policy::MAX_SAMPLED.1 * leads.len());
+        if self.len() <= most {
+            return;
+        }
+        let given = self.given(&self.places(leads), Policy::COLLINEAR);
+        let merit = |given: &Conditional, it: usize| {
+            let is_open = given.variances[it] > Policy::COLLINEAR * self.alone.variances[it];
+            2.0 * self.start.log_weights[self.in_play[it]]
+                + if is_open { given.statistic(it).z().powi(2) } else { 0.0 }
+        };
+        let mut merits: Vec<_> =
+            (0..self.len()).map(|it| merit(&given, it) - Policy::ENTRY_CHI_SQUARE).collect();
+        let mut without = Conditional::new(&[], &[]);
+        for (member, lead) in given.variants().into_iter().enumerate() {
+            given.without(member, &mut without);
+            let is_proxy =
+                |it: usize| given.variances[it] < (1.0 - Policy::PROXY_R2) * without.variances[it];
+            for it in (0..self.len()).filter(|&it| is_proxy(it)) {
+                merits[it] = merits[it].max(merit(&without, it) - merit(&without, lead));
+            }
+        }
+        let held = self.held.iter().flat_map(|it| &it.rivals).map(|it| it.0);
+        for variant in leads.iter().chain(&self.start.leads).copied().chain(held) {
+            self.in_play
+                .binary_search(&variant)
+                .into_iter()
+                .for_each(|it| merits[it] = f64::INFINITY);
+        }
+        // Copies differ by rounding, and stay or go together.
+        let least = *merits.clone().select_nth_unstable_by(most, |a, b| b.total_cmp(a)).1 - 0.01;
+        self.narrow(&Vec::from_iter(merits.iter().map(|&it| it >= least)), &given);
     }
 
     fn width(&self, variant: usize) -> f64 {
@@ -147,7 +199,9 @@ impl<'a, E: Evidence> Locus<'a, E> {
 
     /// Rows of the widened G. Several together cost little more than one.
     pub(crate) fn rows(&mut self, variants: &[usize]) -> Vec<Row> {
-        if self.rows.len() * self.len() > REMEMBERED {
+        if self.rows.len() * self.len()
+            > REMEMBERED.0 * self.start.log_weights.len().max(REMEMBERED.1)
+        {
             self.rows.clear();
         }
         let new: Vec<_> = variants.iter().copied().filter(|&it| !self.has_row(it)).collect();

@@ -142,6 +142,10 @@ impl Policy {
     pub const PRIOR_STEPS: usize = 12;
     /// Two variants with a higher r² are not both causal. The data could not say, and one's PIP would count twice.
     pub const MAX_CAUSAL_R2: f64 = 0.99;
+    /// The most variants that a locus's sampler draws from: so many, or so many for each lead if that is more.
+    pub const MAX_SAMPLED: (usize, usize) = (2000, 100);
+    /// In choosing those, a variant with this chi-square beside the leads is as promising as a lead's copy.
+    pub const ENTRY_CHI_SQUARE: f64 = 20.0;
     /// The slots beyond a locus's leads, at least, and the most that its prior adds to those.
     pub const MIN_SPARE_SLOTS: usize = 3;
     pub const MAX_SPARE_SLOTS: usize = 40;
@@ -156,8 +160,9 @@ impl Policy {
     /// A drawn variant counts towards a signal from this chi-square. Where causal variants are dense, any
     /// stretch holds one by chance.
     pub const MIN_SIGNAL_CHI_SQUARE: f64 = 10.0;
-    /// A less probable signal is left to the tables of loci and of PIPs.
-    pub const MIN_SIGNAL_PROBABILITY: f64 = 0.7;
+    /// A less probable signal is left to the tables of loci and of PIPs. It would rest mostly on the prior
+    /// of further causal variants, which a few loci cannot pin down.
+    pub const MIN_SIGNAL_PROBABILITY: f64 = 0.8;
     /// Loci are dealt into so many folds, each of which costs a fit of the annotations.
     pub const ANNOTATION_FOLDS: usize = 10;
 }
@@ -170,6 +175,8 @@ impl Policy {
     pub const FIRST_AUDITED: usize = 18;
     /// The spread of log variances that passes. It leaves z within about a third of this at the median.
     pub const AUDIT_SPREAD: f64 = 0.01;
+    /// The same in a large cohort, where the next rank would cost more than all the rest of the analysis.
+    pub const AUDIT_SPREAD_IF_LARGE: f64 = 0.015;
     /// A higher rank that leaves this share of the spread shows that no rank in reach helps.
     pub const MAX_LEFT_BY_RANK: f64 = 0.8;
 }

@@ -159,9 +159,13 @@ impl NullModel<'_> {
     pub(super) fn fit_and_audit(&mut self) -> Result<Fit> {
         let work = self.work;
         // With `--loco`, this fit tests nothing: it only starts each chromosome's own.
-        if self.solver == Solver::Exact || self.method.loco {
+        if self.solver == Solver::Exact || self.method.loco || !self.has_random_structure() {
+            // A diagonal H needs a basis only to be solved as one, and no checkpoint keeps that.
+            if !self.has_random_structure() {
+                self.find_basis(0)?;
+            }
             return work.step("null model", || {
-                if self.solver != Solver::Exact {
+                if self.solver != Solver::Exact && self.method.loco {
                     self.find_basis(FIRST_RANK)?;
                 }
                 work.begin(Phase::Fit, "fitting the null model");
@@ -236,7 +240,7 @@ impl NullModel<'_> {
             let [exact, rough] = [OwnKinship::LeftOut, OwnKinship::RoughlyLeftOut]
                 .map(|own| sample.variances(&baseline, &packed, own, best.scale));
             let (bias, spread) = log_ratios(&exact?, &rough?);
-            best.holds_loci = bias.hypot(spread) > Policy::AUDIT_SPREAD.max(best.spread) / 2.0;
+            best.holds_loci = bias.hypot(spread) > Policy::AUDIT_SPREAD.max(best.spread);
         }
         tracing::debug!(?best, "audited");
         self.work.begin(Phase::Fit, "fitting the null model");
@@ -246,7 +250,7 @@ impl NullModel<'_> {
     /// The leading eigenvectors that stand out and span the genome. The others may be single loci's haplotypes.
     fn structure_rank(&self) -> Result<usize> {
         let Some(basis) = self.model.basis().filter(|_| self.kinship.exists()) else {
-            return Ok(usize::MAX);
+            return Ok(FIRST_RANK);
         };
         let rows = basis.eigenvectors() * (self.genome.samples() as f64).sqrt();
         let rows = rows.slice(s![..basis.outstanding(FIRST_RANK), ..]);
@@ -258,6 +262,11 @@ impl NullModel<'_> {
 
     fn audit(&self, fit: &Fit, sample: &Sample, rank: usize) -> Result<Audit> {
         let retained = sample.retained(self, fit, rank)?;
+        let limit = if self.genome.samples() <= STORED {
+            Policy::AUDIT_SPREAD
+        } else {
+            Policy::AUDIT_SPREAD_IF_LARGE
+        };
         let trial = |local_correction| {
             let (variants, passed, holds_loci) = (sample.exact.len(), false, false);
             let audit = Audit {
@@ -271,12 +280,7 @@ impl NullModel<'_> {
                 holds_loci,
             };
             let (scale, spread) = sample.calibrate(&Baseline::on_trial(self, fit, audit), 1.0)?;
-            Ok::<_, crate::Error>(Audit {
-                scale,
-                spread,
-                passed: spread <= Policy::AUDIT_SPREAD,
-                ..audit
-            })
+            Ok::<_, crate::Error>(Audit { scale, spread, passed: spread <= limit, ..audit })
         };
         if self.leaves_locus_out() {
             return trial(1.0);

@@ -36,7 +36,7 @@ pub struct Baseline<'a> {
     pub fit: &'a Fit,
     /// The rows that the variances allow for. The fit may have more.
     design: ArrayView2<'a, f64>,
-    /// Absent for the exact solver.
+    /// Absent if variances are exact.
     audit: Option<Audit>,
     /// rho.
     pub scale: f64,
@@ -65,7 +65,7 @@ impl<'a> Baseline<'a> {
     ) -> Result<Self> {
         null.work.enter(Phase::Refine);
         let mut baseline = Self { design, ..Self::new(null, fit, 1.0) };
-        if let Some(audit) = null.audit.filter(|_| null.has_random_structure()) {
+        if let Some(audit) = null.audit {
             let sample = Sample::new(null, fit, design, audit.needed_for_scale())?;
             baseline.scale = sample.calibrate(&baseline, 1.0)?.0;
         }

@@ -51,7 +51,7 @@ pub struct NullModel<'a> {
     /// Whether scores need no saddlepoint.
     is_normal: bool,
     pub model: MixedModel<'a>,
-    /// How far spectral variances can be trusted. Absent for the exact solver.
+    /// How far spectral variances can be trusted. Absent if they are exact.
     pub audit: Option<Audit>,
     /// Whether the variants tested are one region, with a prior of its own.
     pub is_one_region: bool,

@@ -3,8 +3,9 @@
 use fineloci_cohort::{Cohort, FileSet};
 use fineloci_genotypes::Part;
 use fineloci_tables::{KinshipMatrix, TextFile};
+use fineloci_tasks::FileRow;
 
-use crate::{Request, Result};
+use crate::{Request, Result, kinship::are_of_one_region};
 
 /// A row of a `.fam`, its place in the maps that match people, and their IDs.
 const PER_LISTED_PERSON: usize = 400;
@@ -37,6 +38,8 @@ pub(super) struct Files {
     pub listed_people: usize,
     /// Whether calls can be read where they lie, by an analysis of all those people.
     pub are_mapped: bool,
+    /// Whether they are too little of the genome to make a kinship from.
+    pub is_one_region: bool,
 }
 
 impl Files {
@@ -63,12 +66,18 @@ impl Files {
             sparse_matrices: sparse().count(),
             sparse_bytes: sparse().map(|it| it.bytes() as usize).sum(),
             may_have_dosages,
+            is_one_region: is_one_region(&cohort.genotypes),
             listed_people: parts.iter().map(|part| part.samples).max().unwrap_or(0),
             are_mapped: !may_have_dosages
                 && parts.iter().all(|part| part.order.is_none())
                 && sets().all(|set| set.sample_rows.is_sorted_by(|a, b| a < b)),
         })
     }
+}
+
+fn is_one_region(set: &FileSet) -> bool {
+    let rows = || Vec::from_iter((0..set.variants.len() as u32).map(FileRow));
+    set.variants.chromosomes().len() == 1 && are_of_one_region(set, &rows())
 }
 
 fn parts(set: &FileSet) -> Result<Vec<Part>> {

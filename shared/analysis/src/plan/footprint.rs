@@ -98,7 +98,11 @@ impl Footprint {
             if files.other_variants > 0 { files.other_variants } else { files.variants };
         let kinship_variants =
             candidates.min(request.method.kinship_variants.unwrap_or(usize::MAX));
-        let choose = |people| Solver::choose(request, people, kinship_variants);
+        let is_given = files.other_variants + files.dense_matrices + files.sparse_matrices > 0;
+        let choose = |people| match files.is_one_region && !is_given {
+            true => Solver::NoKinship,
+            false => Solver::choose(request, people, kinship_variants),
+        };
         let solver = match request.analysis {
             _ if request.estimation.is_some() => None,
             Analysis::Grm => Some(Solver::StoredKinship),

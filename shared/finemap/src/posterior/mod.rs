@@ -77,11 +77,13 @@ impl Sums {
 impl<E: Evidence> Locus<'_, E> {
     /// A few draws, which start from these leads.
     pub fn tally(&mut self, leads: &[usize], prior: CausalPrior, seed: u64) -> Tally {
+        self.thin(leads);
         Sampler::new(self, leads, prior, seed).tally()
     }
 
     /// The draws start from these leads.
     pub fn posterior(&mut self, leads: &[usize], sampling: Sampling, seed: u64) -> Posterior {
+        self.thin(leads);
         let (variants, searched) = (self.len(), self.places(leads));
         let mut sampler = Sampler::new(self, leads, sampling.prior, seed);
         let sweeps = sampler.sweeps();

@@ -15,12 +15,13 @@ pub const CASES: &[Case] = &[Case {
 const MOST_FOR_NEAR_TWINS: f64 = 1.5;
 
 fn tiny(session: &mut Session) -> Result<()> {
-    let (fewer, more) = (simulated(session, 500, 20_000)?, simulated(session, 501, 20_000)?);
-    session.judge(
-        "CPU time of 500 / that of 501",
-        fewer.cpu_seconds / more.cpu_seconds,
-        Some(MOST_FOR_NEAR_TWINS),
-    );
+    // The solver may change at either size.
+    for people in [200, 500] {
+        let fewer = simulated(session, people, 20_000)?.cpu_seconds;
+        let more = simulated(session, people + 1, 20_000)?.cpu_seconds;
+        let what = format!("CPU time of {people} / that of {}", people + 1);
+        session.judge(&what, fewer / more, Some(MOST_FOR_NEAR_TWINS));
+    }
 
     let small = session.baseline(Size::Small)?;
     let beside_small = |usage: Usage| {

@@ -26,7 +26,7 @@ use crate::{
 
 /// Makes every cohort and trait, whichever binary is studied.
 const SIMULATOR: &str = env!("CARGO_BIN_EXE_fineloci");
-/// The most people whose kinship `run` would store as a matrix.
+/// The most people whose kinship `run` may store as a matrix.
 const MAX_STORED: usize = 8192;
 /// A firm signal's least probability, and its set's least r² to the lead: SuSiE's purity of 0.5, squared.
 const FIRM_PROBABILITY: f64 = 0.9;

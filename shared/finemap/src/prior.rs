@@ -91,10 +91,9 @@ impl CausalPrior {
         (odds / (1.0 + odds), mean / (1.0 + odds))
     }
 
-    /// `variants` is the prior's p, of which those that are not tested are taken to be like the rest.
+    /// `variants` is the prior's p. Those that are not tested count as having no effect.
     pub fn learn(mut self, tallies: &[&Tally], lone: LoneVariants, variants: usize) -> Self {
-        let total = lone.weight + tallies.iter().map(|it| it.weight).sum::<f64>();
-        let usual = (total - lone.weight) / tallies.len().max(1) as f64;
+        let usual = tallies.iter().map(|it| it.weight).sum::<f64>() / tallies.len().max(1) as f64;
         for _ in (0..Policy::PRIOR_STEPS).take_while(|_| !tallies.is_empty()) {
             let mut counts: BySlab =
                 std::array::from_fn(|it| self.first * self.slabs[it] * lone.factors[it]);
@@ -109,7 +108,8 @@ impl CausalPrior {
                 sizes[1] += any * mean_if_any(self.further * tally.weight);
                 counts.iter_mut().zip(own).for_each(|(count, own)| *count += own);
             }
-            self.first = (firsts / total).clamp(1.0 / variants as f64, 1.0 - Policy::MIN_PI0);
+            self.first =
+                (firsts / variants as f64).min(1.0 - Policy::MIN_PI0).max(1.0 / variants as f64);
             self.further = (self.further * sizes[0] / sizes[1]).max(self.first);
             let all = counts.iter().sum::<f64>() + Policy::PRIOR_EFFECTS;
             self.slabs = std::array::from_fn(|it| {

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Genome, Result,
+    genome::with_margin,
     null_model::{Baseline, NullModel},
-    raster::{Sites, partition},
+    raster::Sites,
 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -27,17 +28,8 @@ pub struct LocusMap {
 }
 
 /// A run of one chromosome with a margin on each side: of so many variants, and of so many bases.
-fn widened(genome: &Genome, run: &Range<usize>, (variants, bases): (usize, u32)) -> Range<usize> {
-    let chromosome = genome.chromosome_of(run.start);
-    let before = |position| partition(chromosome.clone(), |it| genome.position(it) < position);
-    let [first, last] = [run.start, run.end - 1].map(|it| genome.position(it));
-    let near = if last == 0 {
-        run.clone()
-    } else {
-        before(first.saturating_sub(bases).max(1))..before(last.saturating_add(bases))
-    };
-    near.start.min(run.start.saturating_sub(variants)).max(chromosome.start)
-        ..near.end.max(run.end + variants).min(chromosome.end)
+fn widened(genome: &Genome, run: &Range<usize>, margin: (usize, u32)) -> Range<usize> {
+    with_margin(run.clone(), genome.chromosome_of(run.start), margin, |it| genome.position(it))
 }
 
 impl LocusMap {

@@ -3,6 +3,7 @@
 mod blocks;
 mod imputation;
 mod keys;
+mod margins;
 mod products;
 mod scores;
 
@@ -18,6 +19,7 @@ use serde::Serialize;
 pub use self::{
     blocks::{BLOCK, BlockProducts, in_blocks},
     keys::keys,
+    margins::with_margin,
 };
 use crate::{Filters, Refusal, Result, work::Work};
 

@@ -14,7 +14,7 @@ use fineloci_tasks::{
 };
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::{Audit, NullModel, audit::Sample};
+use super::{Audit, NullModel, sample::Sample};
 use crate::Result;
 
 /// The relative error of a solve for a variance, whose own error is the square of this.

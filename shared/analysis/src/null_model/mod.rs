@@ -3,6 +3,7 @@
 mod audit;
 mod baseline;
 mod loco;
+mod sample;
 mod windows;
 
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use fineloci_stats::Policy;
 use fineloci_tasks::FileRow;
 
 use super::NullModel;
-use crate::raster::partition;
+use crate::{genome::with_margin, raster::partition};
 
 impl NullModel<'_> {
     /// Whether the kinship variants come from the genotypes that are tested.
@@ -43,22 +43,7 @@ impl NullModel<'_> {
 
     /// Some kinship variants of a chromosome, with a margin on each side.
     fn widened(&self, chromosome: Range<usize>, places: Range<usize>) -> Range<usize> {
-        if chromosome.is_empty() {
-            return chromosome;
-        }
-        let (variants, bases) = Policy::KINSHIP_MARGIN;
-        let [first, last] = [places.start, places.end.saturating_sub(1)]
-            .map(|it| self.kinship_position(it.clamp(chromosome.start, chromosome.end - 1)));
-        let before =
-            |position| partition(chromosome.clone(), |it| self.kinship_position(it) < position);
-        // Variants of unknown position are no nearer to each other than their order says.
-        let near = if last == 0 {
-            places.clone()
-        } else {
-            before(first.saturating_sub(bases).max(1))..before(last.saturating_add(bases))
-        };
-        near.start.min(places.start.saturating_sub(variants)).max(chromosome.start)
-            ..near.end.max(places.end + variants).min(chromosome.end)
+        with_margin(places, chromosome, Policy::KINSHIP_MARGIN, |it| self.kinship_position(it))
     }
 
     /// Those in and around some runs of tested variants, each of one chromosome.

@@ -2,7 +2,10 @@
 
 use fineloci_stats::Policy;
 
-use super::sampler::{Occupancy, Slot, Step};
+use super::{
+    occupancy::Occupancy,
+    sampler::{Slot, Step},
+};
 use crate::{Evidence, Locus};
 
 /// The search's lead is passed over only for a variant with this many times its PIP.

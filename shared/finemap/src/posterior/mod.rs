@@ -3,7 +3,9 @@
 //! A first run of the sampler finds the signals' leads. A second averages each step's probabilities,
 //! which have far less noise than its draws.
 
+mod chances;
 mod leads;
+mod occupancy;
 mod sampler;
 mod signal;
 
@@ -14,7 +16,8 @@ use serde::{Deserialize, Serialize};
 pub use self::signal::{Member, Signal};
 use self::{
     leads::Cluster,
-    sampler::{Occupancy, Sampler, Slot, Step},
+    occupancy::Occupancy,
+    sampler::{Sampler, Slot, Step},
 };
 use crate::{
     CausalPrior, Evidence, Leads, Locus, Tally,

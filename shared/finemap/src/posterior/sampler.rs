@@ -1,19 +1,17 @@
 //! A Gibbs sampler of one locus's causal variants.
 //!
 //! There are more slots than causal variants are expected. Each step empties one and refills it from all
-//! variants at once. A variant with the score u and variance v given the other slots, and a slab that
-//! gives its effect the precision r, has the Bayes factor
-//!
-//! `sqrt(r / (r + v)) exp(u² / (r + v) / 2)`.
+//! variants at once.
 
-use fineloci_simd::{LANES, dot, exp, vectorised};
+use fineloci_simd::exp;
 use fineloci_stats::Policy;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::chances::Chances;
 use crate::{
     CausalPrior, Evidence, Locus, LoneVariants, Tally,
-    conditional::Conditional,
+    conditional::{Conditional, Fitted},
     prior::{BySlab, SLABS},
 };
 
@@ -31,18 +29,6 @@ pub enum Slot {
     Holds(usize, usize),
 }
 
-/// What one slot may hold given the others, with one slab. All are in one unit.
-#[derive(Clone, Default)]
-pub struct Chances {
-    /// For each variant in play: its odds, and its mean effect if it is drawn.
-    pub odds: Vec<f64>,
-    pub effects: Vec<f64>,
-    total: f64,
-    /// The odds of a Bayes factor of 1.
-    unit: f64,
-    is_current: bool,
-}
-
 /// One step, before its draw.
 pub struct Step<'a> {
     pub chances: &'a Chances,
@@ -54,40 +40,6 @@ pub struct Step<'a> {
     pub filled: f64,
     /// The slot itself is empty here.
     pub slots: &'a [Slot],
-}
-
-/// Sums over steps that give the probability that some variants hold a causal one.
-///
-/// A step at which no other slot holds any of them gives the odds of one against none with next to no
-/// noise. Only the probability of several rests on how often it is drawn.
-#[derive(Clone, Copy, Default)]
-pub struct Occupancy {
-    steps: f64,
-    none: f64,
-    one: f64,
-    several: f64,
-}
-
-impl Occupancy {
-    /// So many `others` of the slots hold one of them, and this one would with this chance.
-    pub fn add(&mut self, others: usize, slots: usize, chance: impl FnOnce() -> f64) {
-        self.steps += 1.0;
-        match others {
-            0 => {
-                let chance = chance();
-                // A draw that has one is seen from its own slot alone.
-                (self.none, self.one) =
-                    (self.none + 1.0 - chance, self.one + chance * slots as f64);
-            }
-            1 => self.several += chance(),
-            _ => self.several += 1.0,
-        }
-    }
-
-    pub fn probability(self) -> f64 {
-        let none = self.none.max(0.0) / (self.none + self.one).max(f64::MIN_POSITIVE);
-        1.0 - none * (1.0 - self.several / self.steps)
-    }
 }
 
 pub struct Sampler<'a, 'b, E> {
@@ -121,43 +73,6 @@ fn pick(odds: &[f64], mut left: f64) -> usize {
     odds.iter().position(passes).or_else(|| odds.iter().rposition(|&it| it > 0.0)).unwrap_or(0)
 }
 
-impl Chances {
-    fn compute(&mut self, given: &Conditional, totals: &[f64], weights: (&[f64], &[u32]), g: f64) {
-        self.odds.resize(totals.len(), 0.0);
-        self.effects.resize(totals.len(), 0.0);
-        let size = totals.len();
-        let (odds, effects) = (&mut self.odds[..size], &mut self.effects[..size]);
-        let (scores, variances) = (&given.scores[..size], &given.variances[..size]);
-        let (weights, barred, share) = (&weights.0[..size], &weights.1[..size], g.recip());
-        let (highest, total) = vectorised(
-            #[inline(always)]
-            || {
-                for at in 0..size {
-                    let is_open = barred[at] == 0 && totals[at] > 0.0;
-                    let spread = (totals[at] * share + variances[at].max(0.0)).recip();
-                    odds[at] = if is_open { totals[at] * share * spread } else { 0.0 };
-                    effects[at] = if is_open { scores[at] * spread } else { 0.0 };
-                }
-                let mut highest = [0.0; LANES];
-                for (effects, scores) in effects.chunks(LANES).zip(scores.chunks(LANES)) {
-                    for ((highest, effect), score) in highest.iter_mut().zip(effects).zip(scores) {
-                        *highest =
-                            if effect * score > *highest { effect * score } else { *highest };
-                    }
-                }
-                let highest = highest.into_iter().fold(0.0, f64::max);
-                for at in 0..size {
-                    odds[at] = odds[at].sqrt() * exp(0.5 * (effects[at] * scores[at] - highest));
-                }
-                let total = dot(odds, weights);
-                odds.iter_mut().zip(weights).for_each(|(odds, weight)| *odds *= weight);
-                (highest, total)
-            },
-        );
-        (self.total, self.unit, self.is_current) = (total, libm::exp(-0.5 * highest), true);
-    }
-}
-
 impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
     /// Starts from some variants of the whole locus.
     pub fn new(
@@ -169,7 +84,8 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
         let mut idle = LoneVariants::default();
         locus.idle.iter().for_each(|(it, left)| idle.add(left.z(), locus.start.log_weights[*it]));
         let weights: Vec<_> = locus.log_weights().into_iter().map(libm::exp).collect();
-        let weight = idle.weight + weights.iter().sum::<f64>();
+        // The covariates may explain every variant.
+        let weight = (idle.weight + weights.iter().sum::<f64>()).max(f64::EPSILON);
         let start = locus.given(&locus.places(start), 1.0 - Policy::MAX_CAUSAL_R2).variants();
         let expected = prior.further * weight;
         let spare = ((expected + 2.0 * expected.sqrt()) as usize).min(Policy::MAX_SPARE_SLOTS);
@@ -275,7 +191,7 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
 
     fn step(&mut self, slot: usize, observe: &mut impl FnMut(Step)) {
         let before = std::mem::replace(&mut self.slots[slot], Slot::Empty);
-        let holds = |it: &crate::conditional::Fitted| matches!(before, Slot::Holds(own, _) if own == it.variant);
+        let holds = |it: &Fitted| matches!(before, Slot::Holds(own, _) if own == it.variant);
         let member = self.given.members.iter().position(holds);
         if let Some(member) = member {
             self.given.without(member, &mut self.without);

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use fineloci_finemap::Statistic;
-use fineloci_genotypes::{Block, Columns, Imputation, Sums};
+use fineloci_genotypes::{Block, Columns, Counts, Imputation, Sums};
 use fineloci_simd::{add_scaled, dot, largest, vectorised};
 use ndarray::Array2;
 
@@ -63,8 +63,7 @@ impl<'a> LocalGram<'a> {
         };
         let tested = inputs.file()?.block(&stretch.rows)?;
         let counts = [&tested].into_iter().chain(&others).flat_map(Block::counts);
-        let prior = |(place, counts): (usize, &fineloci_genotypes::Counts)| match is_own.get(place)
-        {
+        let prior = |(place, counts): (usize, &Counts)| match is_own.get(place) {
             Some(false) => 0.0,
             _ => model.kinship_variance * counts.kinship_weight(),
         };

@@ -123,6 +123,9 @@ impl Policy {
     pub const MAX_LOCUS_ANCHORS: usize = 12;
     /// The kinship variants on each side that count as a locus's own: so many, and so many bases.
     pub const KINSHIP_MARGIN: (usize, u32) = (16, 500_000);
+    /// The most kinship variants in 500 kb, unless that would leave fewer than the second number in all.
+    /// A human genome's 100,000 are a quarter as dense, and more would only repeat each other.
+    pub const MAX_KINSHIP_DENSITY: (usize, usize) = (64, 6000);
     /// The share of a variance that those may absorb unnoticed.
     pub const NEGLIGIBLE_ABSORPTION: f64 = 0.01;
     /// Below this chi-square beside the leads, a variant that is no proxy has too small a PIP to move others'.
@@ -245,6 +248,8 @@ impl Policy {
     /// The megabases that variants must cover to show ancestry or relatives. In a single region, axes
     /// are haplotypes, and strangers who share one look related.
     pub const MIN_GENOME_MEGABASES: usize = 20;
+    /// Real variants are further apart than so many bases, on average.
+    pub const MIN_SPACING: usize = 2;
     /// The chi-square from which the trait follows an axis.
     pub const FOLLOWED_CHI_SQUARE: f64 = 9.0;
     /// The median of `n r²` with the kinship's variants, from which an axis spans the genome. It is five

@@ -29,7 +29,8 @@ fn spread<T: Copy>(variants: &[T], most: usize) -> impl Iterator<Item = T> {
 }
 
 /// Thins stretches that were typed far more densely than the rest of the genome. Their variants
-/// would otherwise weigh so much in the kinship that it absorbs their own signals.
+/// would otherwise weigh so much in the kinship that it absorbs their own signals. A small genome
+/// is thinned throughout, since a locus's work grows with the square of its kinship variants.
 fn without_crowding(genome: &Genome, variants: &[VariantIndex]) -> Vec<VariantIndex> {
     const STRETCH: u32 = 500_000;
     const MAX_OVER_MEDIAN: usize = 4;
@@ -40,6 +41,8 @@ fn without_crowding(genome: &Genome, variants: &[VariantIndex]) -> Vec<VariantIn
     let mut sizes: Vec<_> = stretches.iter().map(|variants| variants.len()).collect();
     sizes.sort_unstable();
     let most = sizes.get(sizes.len() / 2).map_or(0, |median| (MAX_OVER_MEDIAN * median).max(32));
+    let (in_stretch, in_all) = Policy::MAX_KINSHIP_DENSITY;
+    let most = most.min(in_stretch.max(in_all.div_ceil(sizes.len().max(1))));
     // Stretch 0 holds the variants of unknown position.
     stretches
         .into_iter()
@@ -49,7 +52,8 @@ fn without_crowding(genome: &Genome, variants: &[VariantIndex]) -> Vec<VariantIn
         .collect()
 }
 
-/// Whether some variants cover too little of the genome to show ancestry or relatives.
+/// Whether some variants cover too little of the genome to show ancestry or relatives. Positions that
+/// merely number them say nothing of that.
 pub fn are_of_one_region(files: &FileSet, rows: &[FileRow]) -> bool {
     let megabase = |&row: &FileRow| {
         let variant = files.variant(row);
@@ -57,7 +61,10 @@ pub fn are_of_one_region(files: &FileSet, rows: &[FileRow]) -> bool {
         let known = variant.position > 0;
         (variant.chromosome, if known { variant.position / 1_000_000 } else { u32::MAX - row.0 })
     };
-    rows.iter().map(megabase).collect::<BTreeSet<_>>().len() < Policy::MIN_GENOME_MEGABASES
+    let positions = || rows.iter().map(|&row| files.variant(row).position as usize);
+    let span = positions().max().unwrap_or(0) - positions().min().unwrap_or(0);
+    span >= Policy::MIN_SPACING * rows.len().saturating_sub(1)
+        && rows.iter().map(megabase).collect::<BTreeSet<_>>().len() < Policy::MIN_GENOME_MEGABASES
 }
 
 impl KinshipVariants {

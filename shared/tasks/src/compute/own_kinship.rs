@@ -62,8 +62,11 @@ impl LocalGram<'_> {
         let is_open = |left: &[f64], it: usize| left[it] > Policy::COLLINEAR * self.total(it);
         while span.len() < MAX_RANK {
             open.retain(|&it| is_open(&left, it));
-            // Neighbours are often copies, so each comes from a run of its own. Rounding must not choose.
-            let rank = |&&it: &&usize| (-256.0 * left[it] / self.total(it)).round() as i64;
+            // Neighbours are often copies, so each comes from a run of its own. Tested variants go first,
+            // in case the rank runs out, and rounding must not choose.
+            let rank = |&&it: &&usize| {
+                (it >= self.kept.len(), (-256.0 * left[it] / self.total(it)).round() as i64)
+            };
             let runs = open.chunks(open.len().div_ceil(BATCH).max(1));
             let pivots: Vec<_> =
                 runs.filter_map(|run| run.iter().min_by_key(rank)).copied().collect();

@@ -91,6 +91,19 @@ fn a_file_of_one_region_needs_no_flag() {
 }
 
 #[test]
+fn a_genome_with_placeholders_for_positions_is_no_region() {
+    let sandbox = Sandbox::simulated("--samples 150 --variants 400 --families 20 --causal 1");
+    let line = |(number, line): (usize, &str)| {
+        let cells: Vec<_> = line.split_whitespace().collect();
+        format!("1 {} 0 {number}000 {} {}\n", cells[1], cells[4], cells[5])
+    };
+    let bim: String = (1..).zip(sandbox.text("sim/cohort.bim").lines()).map(line).collect();
+    sandbox.write("sim/cohort.bim", bim);
+    sandbox.ok(&format!("scan {COHORT} --out out"));
+    assert_eq!(sandbox.json("out/summary.json")["null_model"]["random_effects"][0], "kinship");
+}
+
+#[test]
 fn with_no_kinship_the_scan_is_least_squares() {
     let sandbox =
         Sandbox::simulated("--samples 700 --variants 200 --family gaussian --causal 2 --maf 0.1");

@@ -248,8 +248,6 @@ impl Policy {
     /// The megabases that variants must cover to show ancestry or relatives. In a single region, axes
     /// are haplotypes, and strangers who share one look related.
     pub const MIN_GENOME_MEGABASES: usize = 20;
-    /// Real variants are further apart than so many bases, on average.
-    pub const MIN_SPACING: usize = 2;
     /// The chi-square from which the trait follows an axis.
     pub const FOLLOWED_CHI_SQUARE: f64 = 9.0;
     /// The median of `n r²` with the kinship's variants, from which an axis spans the genome. It is five

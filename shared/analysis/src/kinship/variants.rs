@@ -53,7 +53,7 @@ fn without_crowding(genome: &Genome, variants: &[VariantIndex]) -> Vec<VariantIn
 }
 
 /// Whether some variants cover too little of the genome to show ancestry or relatives. Positions that
-/// merely number them say nothing of that.
+/// merely number them, in even steps, say nothing of that.
 pub fn are_of_one_region(files: &FileSet, rows: &[FileRow]) -> bool {
     let megabase = |&row: &FileRow| {
         let variant = files.variant(row);
@@ -61,9 +61,12 @@ pub fn are_of_one_region(files: &FileSet, rows: &[FileRow]) -> bool {
         let known = variant.position > 0;
         (variant.chromosome, if known { variant.position / 1_000_000 } else { u32::MAX - row.0 })
     };
-    let positions = || rows.iter().map(|&row| files.variant(row).position as usize);
-    let span = positions().max().unwrap_or(0) - positions().min().unwrap_or(0);
-    span >= Policy::MIN_SPACING * rows.len().saturating_sub(1)
+    let position = |row: FileRow| files.variant(row).position;
+    let gaps = || rows.windows(2).map(|pair| position(pair[0]).abs_diff(position(pair[1])));
+    let step = gaps().filter(|&gap| gap > 0).min();
+    let are_numbered = rows.len() > Policy::LOCUS_NEIGHBOURS
+        && 2 * gaps().filter(|&gap| Some(gap) == step).count() > rows.len();
+    !are_numbered
         && rows.iter().map(megabase).collect::<BTreeSet<_>>().len() < Policy::MIN_GENOME_MEGABASES
 }
 

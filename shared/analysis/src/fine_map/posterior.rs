@@ -11,7 +11,7 @@ use super::{
     select::{Selection, State},
     tasks::LocusTasks,
 };
-use crate::{Result, null_model::Baseline};
+use crate::{Result, Solver, null_model::Baseline, solver::STORED};
 
 #[derive(Serialize, Deserialize)]
 pub struct Sampled {
@@ -62,7 +62,8 @@ impl Selection<'_> {
         }
     }
 
-    /// The fit of the signals' leads, and their standard errors if they are few enough to solve for.
+    /// The fit of the signals' leads, and their standard errors if solves are cheap. Among many people,
+    /// the leads of other loci matter too little to a locus's own errors to be worth them.
     pub fn final_model(
         &self,
         state: &State,
@@ -79,8 +80,9 @@ impl Selection<'_> {
             Model::of_loci(null, &loci, &state.model.fit)?
         };
         null.work.enter(Phase::Refine);
-        let are_few =
-            (1..=null.solver.expanded_leads(null.genome.samples())).contains(&leads.len());
+        let people = null.genome.samples();
+        let are_few = (people <= STORED || null.solver == Solver::Exact)
+            && (1..=null.solver.expanded_leads(people)).contains(&leads.len());
         let errors = are_few.then(|| null.standard_errors(&model.fit, &leads)).transpose()?;
         Ok((model, errors))
     }

@@ -21,6 +21,8 @@ use super::{
 
 /// The steps of a fit after which it is solved more carefully.
 const PATIENCE: usize = 12;
+/// After a smaller change, the information is as it was.
+const NEARBY: f64 = 0.03;
 /// What iterative solves know of the random effects beforehand.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SpectralBasis {
@@ -115,6 +117,8 @@ pub(super) struct SpectralSolver<'a> {
     /// For each effect, every person's `z (K - S) z`, averaged over probes.
     misses: Vec<Array1<f64>>,
     solves: usize,
+    /// The last that took solves of its own.
+    information: Option<Array2<f64>>,
 }
 
 fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
@@ -141,6 +145,7 @@ impl<'a> SpectralSolver<'a> {
             sketched,
             misses,
             solves: 0,
+            information: None,
         }
     }
 
@@ -189,8 +194,8 @@ impl StepSolver for SpectralSolver<'_> {
         change: f64,
     ) -> Result<Solution, FitError> {
         // With a poor sketch, rough probes make the score wander, and Q makes the steps too short.
-        let trouble = (self.solves / PATIENCE).max(usize::from(self.iterates.is_overshot));
-        let finest = [1e-2, 1e-3, 2e-4][trouble.min(2)];
+        let trouble = (2 * (self.solves / PATIENCE)).max(usize::from(self.iterates.is_overshot));
+        let finest = [1e-2, 4e-3, 1e-3, 2e-4][trouble.min(3)];
         self.solves += 1;
         let approximate =
             self.spectrum.approximate(covariance, self.design, usize::MAX, |it| it)?;
@@ -221,11 +226,14 @@ impl StepSolver for SpectralSolver<'_> {
             improved.solutions.slice(probes),
             approximations.slice(probes),
         );
-        // The information sets only the pace, so Q mostly serves for P.
-
-        let projected = match trouble > 0 || self.iterates.is_overshot {
-            true => conjugate::solve(covariance, &approximate, moved.view(), 0.1)?,
-            false => approximate.apply(moved.view()),
+        // The information sets only the pace, so Q mostly serves for P, and one solve for nearby steps.
+        let information = match self.information.take() {
+            Some(last) if change < NEARBY && trouble < 2 => self.information.insert(last).clone(),
+            _ if trouble > 0 || self.iterates.is_overshot => {
+                let projected = conjugate::solve(covariance, &approximate, moved.view(), 0.1)?;
+                self.information.insert(product(projected.view(), moved.t())).clone()
+            }
+            _ => product(approximate.apply(moved.view()).view(), moved.t()),
         };
         Ok(Solution {
             coefficients: concatenate![
@@ -234,7 +242,7 @@ impl StepSolver for SpectralSolver<'_> {
                 self.iterates.coefficients.row(0)
             ],
             score: explained - traces,
-            information: product(projected.view(), moved.t()),
+            information,
             residual,
         })
     }

@@ -141,20 +141,28 @@ impl<'a> LocalGram<'a> {
         self.terms.push(term);
     }
 
-    /// `X'C`, column by column.
-    fn products(&self, columns: &Columns) -> Vec<Vec<f64>> {
-        let tested = self.tested.centred_among(self.kept.iter().copied(), Imputation::Exact);
-        let others = self.others.iter().map(|block| block.centred(Imputation::Exact));
+    /// `X'C` for the variants `among`, column by column.
+    fn products(&self, columns: &Columns, among: &[usize]) -> Vec<Vec<f64>> {
+        let (tested, others) = among.split_at(among.partition_point(|&it| it < self.kept.len()));
+        let tested =
+            self.tested.centred_among(tested.iter().map(|&it| self.kept[it]), Imputation::Exact);
+        let places = others.iter().map(|it| it - self.kept.len());
+        let others =
+            self.others.iter().map(|block| block.centred_among(places.clone(), Imputation::Exact));
         let parts: Vec<_> =
             [tested].into_iter().chain(others).map(|it| it.project(columns)).collect();
-        (0..columns.len())
-            .map(|at| parts.iter().flat_map(|it| it.column(at)).copied().collect())
-            .collect()
+        let column = |at: usize| {
+            let mut column = vec![0.0; self.scores.len()];
+            let products = parts.iter().flat_map(|part| part.column(at));
+            among.iter().zip(products).for_each(|(&variant, product)| column[variant] = *product);
+            column
+        };
+        (0..columns.len()).map(column).collect()
     }
 
     /// Some rows of `rho X'D X`. Each variant is taken about one allele, and not about its mean, so that
     /// under a coarse D its calls are whole numbers of one byte.
-    fn weighted_rows(&self, variants: &[usize]) -> Vec<Vec<f64>> {
+    fn weighted_rows(&self, variants: &[usize], among: &[usize]) -> Vec<Vec<f64>> {
         let LocalModel { weights, is_coarse, limbs, .. } = self.model;
         let (mut columns, mut x, mut units) =
             (Columns::new(weights.len()), weights.clone(), Vec::new());
@@ -175,7 +183,7 @@ impl<'a> LocalGram<'a> {
             columns.push_whole(&x, limbs);
             units.push((offset, unit));
         }
-        let mut rows = self.products(&columns);
+        let mut rows = self.products(&columns, among);
         for (row, (offset, unit)) in rows.iter_mut().zip(units) {
             row.iter_mut()
                 .zip(&self.sums)
@@ -184,13 +192,13 @@ impl<'a> LocalGram<'a> {
         rows
     }
 
-    /// Some rows of G.
-    pub fn rows(&self, variants: &[usize], beyond_basis: bool) -> Vec<Vec<f64>> {
+    /// Some rows of G. Only their entries for the variants `among`, which ascend, mean anything.
+    pub fn rows(&self, variants: &[usize], among: &[usize], beyond_basis: bool) -> Vec<Vec<f64>> {
         let mut rows = Vec::new();
         for variants in variants.chunks(AT_ONCE) {
             let mut some = match self.is_exact {
                 true => vec![vec![0.0; self.scores.len()]; variants.len()],
-                false => self.weighted_rows(variants),
+                false => self.weighted_rows(variants, among),
             };
             for (weight, values) in self.weights(beyond_basis) {
                 for (row, &variant) in some.iter_mut().zip(variants) {

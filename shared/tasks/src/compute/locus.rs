@@ -49,7 +49,7 @@ impl Evidence for GenotypeEvidence<'_> {
     }
 
     fn covariances(&self, variants: &[usize]) -> Vec<Vec<f64>> {
-        self.gram.rows(variants, false)
+        self.gram.rows(variants, &Vec::from_iter(0..self.gram.kept.len()), false)
     }
 
     fn ld(&self, variant: usize) -> Vec<f64> {

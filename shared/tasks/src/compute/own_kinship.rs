@@ -60,6 +60,8 @@ impl LocalGram<'_> {
         let (mut span, mut left) = (Vec::<Vec<f64>>::new(), self.diagonal(beyond_basis));
         let mut open: Vec<_> = (0..left.len()).filter(|&it| self.priors[it] > 0.0).collect();
         let is_open = |left: &[f64], it: usize| left[it] > Policy::COLLINEAR * self.total(it);
+        // A later row is 0 at each earlier pivot.
+        let (mut unspanned, mut spanned) = (Vec::from_iter(0..left.len()), Vec::new());
         while span.len() < MAX_RANK {
             open.retain(|&it| is_open(&left, it));
             // Neighbours are often copies, so each comes from a run of its own. Tested variants go first,
@@ -70,7 +72,8 @@ impl LocalGram<'_> {
             let runs = open.chunks(open.len().div_ceil(BATCH).max(1));
             let pivots: Vec<_> =
                 runs.filter_map(|run| run.iter().min_by_key(rank)).copied().collect();
-            let (mut rows, done, mut most) = (self.rows(&pivots, beyond_basis), span.len(), 0.0);
+            let (mut rows, done, mut most) =
+                (self.rows(&pivots, &unspanned, beyond_basis), span.len(), 0.0);
             for earlier in &span {
                 for (row, &pivot) in rows.iter_mut().zip(&pivots) {
                     add_scaled(row, -earlier[pivot], earlier);
@@ -84,6 +87,9 @@ impl LocalGram<'_> {
                 if is_open(&left, pivot) {
                     let scale = row[pivot].sqrt().recip();
                     row.iter_mut().for_each(|it| *it *= scale);
+                    spanned.iter().for_each(|&it| row[it] = 0.0);
+                    spanned.push(pivot);
+                    unspanned.retain(|&it| it != pivot);
                     add_squares(&mut left, -1.0, &row);
                     most = dot(&self.times_priors(&row), &row).max(most);
                     span.push(row);

@@ -67,13 +67,9 @@ fn study(
 
 pub fn methods(lab: &Lab, seeds: impl Iterator<Item = u64> + Clone) -> Result<()> {
     let prepare = || {
-        // A kinship of this one region would absorb its signals, and these people are unrelated.
-        lab.fineloci(&format!(
-            "run {SIMULATED} --kinship-bfile elsewhere/cohort --overwrite --out mapped"
-        ))?;
+        lab.fineloci(&format!("run {SIMULATED} --overwrite --out mapped"))?;
         write_true_rates(lab)
     };
-    lab.fineloci("simulate --samples 10000 --variants 500 --seed 0 --overwrite --out elsewhere")?;
     let scores = study(lab, seeds.clone(), (TRAIT, &prepare), &METHODS.map(|it| it.1))?;
     let nulls = study(lab, seeds, ("--causal 0", &|| Ok(())), &[""])?.remove(0);
     let rows = || METHODS.iter().zip(&scores).map(|(method, scores)| (method.0, &scores[..]));

@@ -8,7 +8,7 @@
 //! EM learns the rates and the slabs' shares from each locus's draws, weighted from the prior that they
 //! were drawn under to the one at hand, and from the Bayes factors of the variants outside all loci.
 
-use fineloci_stats::{Policy, log_add, prior::Zellner};
+use fineloci_stats::{Policy, log_add, logistic, prior::Zellner};
 use libm::{exp, expm1, log};
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,22 @@ impl LoneVariants {
         self.weight += if z.is_finite() { exp(log_weight) } else { 0.0 };
         self.factors.iter_mut().zip(factors(z, log_weight)).for_each(|(sum, it)| *sum += it);
     }
+
+    /// Were they cut into loci of this weight: how many would have a causal variant, and the number of
+    /// those by slab. The loci that were drawn are the likelier to have several, so these must count too.
+    fn expected(&self, prior: &CausalPrior, weight: f64) -> (f64, BySlab) {
+        let by_slab: BySlab = std::array::from_fn(|it| prior.slabs[it] * self.factors[it]);
+        let total: f64 = by_slab.iter().sum();
+        if total == 0.0 {
+            return (0.0, by_slab);
+        }
+        let mean = prior.further * weight * total / self.weight;
+        let log_odds = prior.log_size(weight, 1) - prior.log_size(weight, 0) - log(prior.further)
+            + mean
+            + log(-expm1(-mean));
+        let any = self.weight / weight * logistic(log_odds);
+        (any, by_slab.map(|it| any * mean_if_any(mean) * it / total))
+    }
 }
 
 /// The mean of a Poisson number, given that it is not 0.
@@ -95,22 +111,21 @@ impl CausalPrior {
     pub fn learn(mut self, tallies: &[&Tally], lone: LoneVariants, variants: usize) -> Self {
         let usual = tallies.iter().map(|it| it.weight).sum::<f64>() / tallies.len().max(1) as f64;
         for _ in (0..Policy::PRIOR_STEPS).take_while(|_| !tallies.is_empty()) {
-            let mut counts: BySlab =
-                std::array::from_fn(|it| self.first * self.slabs[it] * lone.factors[it]);
-            let mut firsts: f64 = counts.iter().sum();
-            // Imagined loci, in which the number of further variants is as it starts.
-            let mut sizes =
-                [1.0, self.further * usual].map(|it| Policy::PRIOR_LOCI * mean_if_any(it));
-            for tally in tallies {
-                let (any, own) = tally.expected(&self);
-                firsts += any * mean_if_any(self.first * tally.weight);
-                sizes[0] += own.iter().sum::<f64>();
-                sizes[1] += any * mean_if_any(self.further * tally.weight);
+            let (mut firsts, mut counts) = (0.0, [0.0; SLABS]);
+            // The further variants that there seem to be, and that the prior expects. Imagined loci add to both.
+            let further = |mean: f64| mean_if_any(mean) - 1.0;
+            let [mut seen, mut expected] =
+                [1.0, self.further * usual].map(|it| Policy::PRIOR_LOCI * further(it));
+            let loci = tallies.iter().map(|tally| (tally.weight, tally.expected(&self)));
+            for (weight, (any, own)) in loci.chain([(usual, lone.expected(&self, usual))]) {
+                firsts += any * mean_if_any(self.first * weight);
+                seen += own.iter().sum::<f64>() - any;
+                expected += any * further(self.further * weight);
                 counts.iter_mut().zip(own).for_each(|(count, own)| *count += own);
             }
             self.first =
                 (firsts / variants as f64).min(1.0 - Policy::MIN_PI0).max(1.0 / variants as f64);
-            self.further = (self.further * sizes[0] / sizes[1]).max(self.first);
+            self.further = (self.further * seen / expected).max(self.first);
             let all = counts.iter().sum::<f64>() + Policy::PRIOR_EFFECTS;
             self.slabs = std::array::from_fn(|it| {
                 (counts[it] + Policy::PRIOR_EFFECTS * Policy::SLAB_SHARES[it]) / all

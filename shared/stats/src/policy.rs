@@ -139,7 +139,7 @@ impl Policy {
     /// Their shares before any is learned, which count for as much as so many effects.
     pub const SLAB_SHARES: [f64; 7] = [0.2, 0.35, 0.25, 0.1, 0.05, 0.03, 0.02];
     pub const PRIOR_EFFECTS: f64 = 4.0;
-    /// A locus with a signal expects one further causal variant, as firmly as if so many loci had shown it.
+    /// `further` starts at one variant a locus, as firmly as if so many loci had shown it.
     pub const PRIOR_LOCI: f64 = 3.0;
     /// The steps of EM after each iteration. More would outrun the draws that they reweight.
     pub const PRIOR_STEPS: usize = 12;

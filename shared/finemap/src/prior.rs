@@ -123,9 +123,13 @@ impl CausalPrior {
                 expected += any * further(self.further * weight);
                 counts.iter_mut().zip(own).for_each(|(count, own)| *count += own);
             }
-            self.first =
-                (firsts / variants as f64).min(1.0 - Policy::MIN_PI0).max(1.0 / variants as f64);
-            self.further = (self.further * seen / expected).max(self.first);
+            // Causal variants do not repel each other, so a lower second rate is pooled with the first.
+            // Where every locus has a signal, nothing else keeps the first from growing without end.
+            let exposure = expected / self.further;
+            let pooled = (firsts + seen) / (variants as f64 + exposure);
+            let first = pooled.min(firsts / variants as f64);
+            self.first = first.min(1.0 - Policy::MIN_PI0).max(1.0 / variants as f64);
+            self.further = (seen / exposure).max(self.first);
             let all = counts.iter().sum::<f64>() + Policy::PRIOR_EFFECTS;
             self.slabs = std::array::from_fn(|it| {
                 (counts[it] + Policy::PRIOR_EFFECTS * Policy::SLAB_SHARES[it]) / all

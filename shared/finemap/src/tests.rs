@@ -240,3 +240,16 @@ fn the_prior_is_learned_from_the_loci() {
         "{learned:?}"
     );
 }
+
+#[test]
+fn one_sure_signal_does_not_make_its_locus_seem_crowded() {
+    const VARIANTS: usize = 400;
+    let line = Line::simulated(1, (0..VARIANTS).collect(), 0.7, &[(200, 12.0)]);
+    let start = line.start(&line.searched());
+    let mut learned = CausalPrior::new(1, VARIANTS, VARIANTS as f64);
+    for seed in 0..3 {
+        let tally = Locus::new(line.clone(), &start).tally(&start.leads, learned, seed);
+        learned = learned.learn(&[&tally], LoneVariants::default(), VARIANTS);
+    }
+    assert!(learned.further * (VARIANTS as f64) < 1.5, "{learned:?}");
+}

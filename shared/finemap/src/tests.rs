@@ -159,6 +159,7 @@ fn pips_and_sets_agree_with_every_model_enumerated() {
         }
         assert!((found.probability - (1.0 - 1.0 / total)).abs() < 0.03, "seed {seed}");
         for signal in &found.signals {
+            assert!((signal.lead.pip..=found.probability).contains(&signal.probability));
             assert!(
                 holding(&members(signal)) > 0.93 * signal.probability,
                 "seed {seed}: {signal:?}"

@@ -45,6 +45,18 @@ pub struct Posterior {
     pub leads: Leads,
 }
 
+impl Posterior {
+    /// A signal is at least as probable as any of its variants, and a locus as any of its signals. They
+    /// are separate averages, which sampling error could put the other way round.
+    fn keep_in_order(&mut self) {
+        for Signal { probability, set, .. } in &mut self.signals {
+            *probability = set.iter().map(|it| it.pip).fold(*probability, f64::max);
+        }
+        let parts = self.signals.iter().map(|it| it.probability).chain(self.pips.iter().copied());
+        self.probability = parts.fold(self.probability, f64::max);
+    }
+}
+
 /// Sums over steps.
 struct Sums {
     pips: Vec<f64>,
@@ -133,6 +145,7 @@ impl<E: Evidence> Locus<'_, E> {
         );
         posterior.leads = self.fit(signals.iter().map(|it| it.lead.variant));
         posterior.signals = self.completed(signals, &posterior);
+        posterior.keep_in_order();
         posterior
     }
 

@@ -90,13 +90,13 @@ pub fn first_screen(axis: &Axis, z: &[f64], signals: &[Signal]) -> Plot {
     let raster = ManhattanRaster::new(axis, z, |z| neg_log10_p(z) / top * f64::from(ROWS));
     let mut plot = draw(axis, &raster, &y);
     plot.x_ticks = chromosome_ticks(axis);
-    add_threshold(&mut plot, WIDTH, &y);
     let place = |lead: usize| (across(axis.column(lead)), y.pixel(neg_log10_p(z[lead])));
-    if signals.len() > MAX_MARKS {
-        plot.dots("kept", signals.iter().map(|signal| place(signal.lead.variant.0)));
-        return plot;
+    let is_crowded = signals.len() > MAX_MARKS;
+    if is_crowded {
+        plot.dots("crowded-leads", signals.iter().map(|signal| place(signal.lead.variant.0)));
     }
-    for (number, signal) in (1..).zip(signals) {
+    add_threshold(&mut plot, WIDTH, &y);
+    for (number, signal) in (1..).zip(signals).filter(|_| !is_crowded) {
         let (lead, at) = (signal.lead.variant.0, place(signal.lead.variant.0));
         let is_near = |mark: &Mark| (mark.at.0 - at.0).abs() < 14 && (mark.at.1 - at.1).abs() < 16;
         let has_room = signals.len() <= MAX_LABELS && !plot.marks.iter().any(is_near);

@@ -119,7 +119,8 @@ fn every_matrix_that_plink_writes_gives_one_scan() {
     let sandbox = Sandbox::simulated(
         "--samples 150 --variants 400 --families 20 --kappa 2 --causal 1 --family gaussian --maf 0.1",
     );
-    sandbox.ok(&format!("scan {COHORT} --qt --kinship-variants all --out own"));
+    sandbox.ok("grm --bfile sim/cohort --kinship-variants all --out k");
+    sandbox.ok(&format!("scan {COHORT} --qt --grm k/kinship --out own"));
     assert!(kappas(&sandbox, "own")[0] > 0.1);
     let shapes = ["square", "square0", "triangle"]
         .map(|shape| ["", "bin", "bin4"].map(|it| format!("--make-rel {shape} {it}")));

@@ -43,7 +43,7 @@ impl Session {
         println!("{}, {threads} threads", model.map_or("unnamed processor", |(_, name)| name));
         if let Ok(kernels) = env::var("OPENBLAS_CORETYPE") {
             println!(
-                "note: OPENBLAS_CORETYPE={kernels} may slow the peers, and so flatter fineloci"
+                "note: OPENBLAS_CORETYPE={kernels} sets the peers' speed, and so the yardstick"
             );
         }
         if let Some(seconds) = session.yardstick {

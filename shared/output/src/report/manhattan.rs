@@ -91,18 +91,21 @@ pub fn first_screen(axis: &Axis, z: &[f64], signals: &[Signal]) -> Plot {
     let mut plot = draw(axis, &raster, &y);
     plot.x_ticks = chromosome_ticks(axis);
     let place = |lead: usize| (across(axis.column(lead)), y.pixel(neg_log10_p(z[lead])));
-    let is_crowded = signals.len() > MAX_MARKS;
-    if is_crowded {
+    if signals.len() > MAX_MARKS {
         plot.dots("crowded-leads", signals.iter().map(|signal| place(signal.lead.variant.0)));
+    } else {
+        for (number, signal) in (1..).zip(signals) {
+            let (lead, at) = (signal.lead.variant.0, place(signal.lead.variant.0));
+            let is_near =
+                |mark: &Mark| (mark.at.0 - at.0).abs() < 14 && (mark.at.1 - at.1).abs() < 16;
+            let has_room = signals.len() <= MAX_LABELS && !plot.marks.iter().any(is_near);
+            let (id, label) =
+                (axis.sites.site(lead).id.into(), has_room.then(|| number.to_string()));
+            plot.marks.push(Mark { at, id, signal: Some(number), label });
+        }
     }
+    // Last, so that dots do not hide it.
     add_threshold(&mut plot, WIDTH, &y);
-    for (number, signal) in (1..).zip(signals).filter(|_| !is_crowded) {
-        let (lead, at) = (signal.lead.variant.0, place(signal.lead.variant.0));
-        let is_near = |mark: &Mark| (mark.at.0 - at.0).abs() < 14 && (mark.at.1 - at.1).abs() < 16;
-        let has_room = signals.len() <= MAX_LABELS && !plot.marks.iter().any(is_near);
-        let (id, label) = (axis.sites.site(lead).id.into(), has_room.then(|| number.to_string()));
-        plot.marks.push(Mark { at, id, signal: Some(number), label });
-    }
     plot
 }
 

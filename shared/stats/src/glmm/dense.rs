@@ -56,10 +56,12 @@ impl StepSolver for DenseSolver<'_> {
         let trace = |matrix: &Array2<f64>| {
             matrix.axis_iter(Axis(0)).zip(projector.rows()).map(|(a, b)| a.dot(&b)).sum::<f64>()
         };
+        let slopes = product(moved.view(), projector.view());
         Ok(Solution {
             coefficients: estimator.dot(working),
             score: moved.dot(&residual) - self.matrices.iter().map(trace).collect::<Array1<_>>(),
-            information: product(product(moved.view(), projector.view()).view(), moved.t()),
+            information: product(slopes.view(), moved.t()),
+            slopes,
             residual,
         })
     }

@@ -111,10 +111,12 @@ impl StepSolver for PlainSolver<'_> {
 
         let (residual, effects) = (project(working), covariance.kappa.len());
         let trace = weights.sum() - (product(weighted.view(), weighted.t()) * &spread).sum();
+        let slope = project(&residual);
         Ok(Solution {
             coefficients: explain(working),
             score: Array1::from_elem(effects, residual.dot(&residual) - trace),
-            information: Array2::from_elem((effects, effects), residual.dot(&project(&residual))),
+            information: Array2::from_elem((effects, effects), residual.dot(&slope)),
+            slopes: Array2::from_shape_fn((effects, slope.len()), |at| slope[at.1]),
             residual,
         })
     }

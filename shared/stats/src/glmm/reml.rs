@@ -24,6 +24,8 @@ pub(super) struct Solution {
     pub coefficients: Array1<f64>,
     pub score: Array1<f64>,
     pub information: Array2<f64>,
+    /// `P K_i alpha`: how fast the residual falls as each kappa rises.
+    pub slopes: Array2<f64>,
 }
 
 pub(super) trait StepSolver {
@@ -58,7 +60,7 @@ pub(super) trait Linearisation {
     }
 
     /// Moves along with the kappas, which take `factor` times what it leaves of `step`.
-    fn advance(&mut self, _step: &mut Array1<f64>, _factor: f64) {}
+    fn advance(&mut self, _step: &mut Array1<f64>, _factor: f64, _: &Solution) {}
 }
 
 pub(super) struct Estimated {
@@ -93,7 +95,7 @@ pub(super) fn estimate<L: Linearisation>(
             return Ok(Some(Estimated { kappa, working, solution, converged, steps }));
         }
         let factor = if steps <= L::FREE_STEPS { 1.0 } else { damping.factor(&step) };
-        model.advance(&mut step, factor);
+        model.advance(&mut step, factor, &solution);
         Zip::from(&mut kappa)
             .and(&step)
             .for_each(|kappa, step| *kappa = (*kappa + factor * step).max(0.0));

@@ -117,8 +117,8 @@ pub(super) struct SpectralSolver<'a> {
     /// For each effect, every person's `z (K - S) z`, averaged over probes.
     misses: Vec<Array1<f64>>,
     solves: usize,
-    /// The last that took solves of its own.
-    information: Option<Array2<f64>>,
+    /// The last information that took solves of its own, and its slopes.
+    solved: Option<[Array2<f64>; 2]>,
 }
 
 fn mean_products(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array1<f64> {
@@ -145,7 +145,7 @@ impl<'a> SpectralSolver<'a> {
             sketched,
             misses,
             solves: 0,
-            information: None,
+            solved: None,
         }
     }
 
@@ -227,13 +227,14 @@ impl StepSolver for SpectralSolver<'_> {
             approximations.slice(probes),
         );
         // The information sets only the pace, so Q mostly serves for P, and one solve for nearby steps.
-        let information = match self.information.take() {
-            Some(last) if change < NEARBY && trouble < 2 => self.information.insert(last).clone(),
+        let with_information = |slopes: Array2<f64>| [product(slopes.view(), moved.t()), slopes];
+        let [information, slopes] = match self.solved.take() {
+            Some(last) if change < NEARBY && trouble < 2 => self.solved.insert(last).clone(),
             _ if trouble > 0 || self.iterates.is_overshot => {
-                let projected = conjugate::solve(covariance, &approximate, moved.view(), 0.1)?;
-                self.information.insert(product(projected.view(), moved.t())).clone()
+                let slopes = conjugate::solve(covariance, &approximate, moved.view(), 0.1)?;
+                self.solved.insert(with_information(slopes)).clone()
             }
-            _ => product(approximate.apply(moved.view()).view(), moved.t()),
+            _ => with_information(approximate.apply(moved.view())),
         };
         Ok(Solution {
             coefficients: concatenate![
@@ -243,6 +244,7 @@ impl StepSolver for SpectralSolver<'_> {
             ],
             score: explained - traces,
             information,
+            slopes,
             residual,
         })
     }

@@ -1,12 +1,14 @@
 //! Finds the signals in a locus's draws, and the variants that belong to each.
 
+use std::collections::BTreeMap;
+
 use fineloci_stats::Policy;
 
 use super::{
     occupancy::Occupancy,
     sampler::{Slot, Step},
 };
-use crate::{Evidence, Locus};
+use crate::{Evidence, Locus, conditional::Conditional};
 
 /// The search's lead is passed over only for a variant with this many times its PIP.
 const LEAD_MARGIN: f64 = 1.1;
@@ -65,24 +67,64 @@ pub struct Cluster {
     ranks: Vec<u32>,
 }
 
+/// For each variant, the leads that it could replace, with what it shares with each given the others.
+fn rival_leads(given: &Conditional, totals: &[f64]) -> Vec<Vec<(usize, f64)>> {
+    let of = |variant: usize| {
+        if let Some(own) = given.members.iter().position(|it| it.variant == variant) {
+            return vec![(own, 1.0)];
+        }
+        let shared =
+            |it: usize| given.members[it].regressions[variant].powi(2) * given.information(it);
+        let is_proxy = |&(_, shared): &(usize, f64)| {
+            shared >= Policy::PROXY_R2 * (shared + given.variances[variant])
+        };
+        (0..given.members.len()).map(|it| (it, shared(it))).filter(is_proxy).collect()
+    };
+    (0..totals.len()).map(|it| if totals[it] > 0.0 { of(it) } else { Vec::new() }).collect()
+}
+
+/// A variant belongs to the lead that it has most in common with, times the chance that the lead's signal
+/// is vacant when the variant is causal. Until the draws tell, that is the chance that the lead is not causal.
+fn owners(
+    rivals: &[Vec<(usize, f64)>],
+    doubts: &[f64],
+    draws: &[Vec<usize>],
+) -> Vec<Option<usize>> {
+    let owner = |variant: usize, vacancy: &dyn Fn(usize) -> f64| {
+        let claims = rivals[variant].iter().map(|&(lead, shared)| (lead, shared * vacancy(lead)));
+        claims.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+    };
+    let mut owners: Vec<_> = (0..rivals.len()).map(|it| owner(it, &|lead| doubts[lead])).collect();
+    let mut contested = BTreeMap::<_, Vec<_>>::new();
+    for draw in draws {
+        for &variant in draw.iter().filter(|&&it| rivals[it].len() > 1) {
+            contested.entry(variant).or_default().push(draw);
+        }
+    }
+    for (variant, draws) in contested {
+        let vacancy = |lead: usize| {
+            let is_other = |&it: &usize| it != variant && owners[it] == Some(lead);
+            draws.iter().filter(|draw| !draw.iter().any(is_other)).count() as f64 + doubts[lead]
+        };
+        owners[variant] = owner(variant, &vacancy);
+    }
+    owners
+}
+
 impl Cluster {
-    /// A variant belongs to the lead that it has most in common with, given the other leads, times the
-    /// chance that the lead is not causal itself. A sure lead has no use for a proxy.
-    pub fn around(locus: &mut Locus<impl Evidence>, leads: &[usize], pips: &[f64]) -> Vec<Self> {
+    /// One for each lead. `pips` and `draws` are a first run's.
+    pub fn around(
+        locus: &mut Locus<impl Evidence>,
+        leads: &[usize],
+        pips: &[f64],
+        draws: &[Vec<usize>],
+    ) -> Vec<Self> {
         let given = locus.given(leads, Policy::COLLINEAR);
-        let mut owned = vec![Vec::new(); given.members.len()];
-        for variant in (0..pips.len()).filter(|&it| locus.alone.variances[it] > 0.0) {
-            let shared =
-                |it: usize| given.members[it].regressions[variant].powi(2) * given.information(it);
-            let is_proxy = |&it: &usize| {
-                shared(it) >= Policy::PROXY_R2 * (shared(it) + given.variances[variant])
-            };
-            let claim =
-                |it: usize| shared(it) * (1.0 - pips[given.members[it].variant]).max(MIN_DOUBT);
-            let own = given.members.iter().position(|it| it.variant == variant);
-            let owner = own.or((0..owned.len())
-                .filter(is_proxy)
-                .max_by(|&a, &b| claim(a).total_cmp(&claim(b))));
+        let doubt = |lead: usize| (1.0 - pips[lead]).max(MIN_DOUBT);
+        let doubts: Vec<_> = given.variants().into_iter().map(doubt).collect();
+        let owners = owners(&rival_leads(&given, &locus.alone.variances), &doubts, draws);
+        let mut owned = vec![Vec::new(); doubts.len()];
+        for (variant, owner) in owners.into_iter().enumerate() {
             owner.into_iter().for_each(|it| owned[it].push(variant));
         }
         let cluster = |(lead, mut variants): (usize, Vec<usize>)| {

@@ -118,9 +118,9 @@ impl<E: Evidence> Locus<'_, E> {
         first.pips.iter_mut().for_each(|it| *it /= draws.len() as f64);
         let found = match sampling.keeps_leads {
             true => searched,
-            false => leads::find(sampler.locus, draws, &first.pips, &searched),
+            false => leads::find(sampler.locus, draws.clone(), &first.pips, &searched),
         };
-        let mut clusters = Cluster::around(sampler.locus, &found, &first.pips);
+        let mut clusters = Cluster::around(sampler.locus, &found, &first.pips, &draws);
 
         let mut sums = Sums::new(variants);
         for _ in 0..sweeps {

@@ -75,6 +75,26 @@ fn a_variant_does_not_compete_with_its_own_locus() {
 }
 
 #[test]
+fn weak_effects_are_not_counted_again_in_the_kinship() {
+    let sandbox = Sandbox::simulated(
+        "--samples 1000 --variants 500 --chromosomes 10 --genome-mb 20 --family gaussian --causal 100 \
+         --random-causal --heritability 0.7 --kappa 0",
+    );
+    sandbox.ok("grm --bfile sim/cohort --out grm");
+    // A matrix has no variants to leave out.
+    let ways = [("own", ""), ("exact", "--exact"), ("whole", "--grm grm/kinship")];
+    let [own, exact, whole] = ways.map(|(out, flags)| {
+        sandbox.ok(&format!("run {COHORT} --qt {flags} --out {out}"));
+        let (pips, causal) = (sandbox.table(&format!("{out}/pips.tsv.gz")), causal(&sandbox));
+        let each = pips.column("variant").into_iter().zip(pips.numbers("pip"));
+        let overlap = sandbox.json(&format!("{out}/summary.json"))["kinship_overlap"].as_f64();
+        (overlap.unwrap(), each.filter(|it| causal.contains(it.0)).map(|it| it.1).sum::<f64>())
+    });
+    assert!(own.0 > 0.3 && whole.0 == 0.0 && own.1 > 1.1 * whole.1, "{own:?} {whole:?}");
+    assert!((own.1 / exact.1 - 1.0).abs() < 0.05, "{own:?} {exact:?}");
+}
+
+#[test]
 fn a_file_of_one_region_needs_no_flag() {
     let sandbox = Sandbox::simulated(&format!(
         "--samples 400 --variants 500 {REGION} --causal 2 --heritability 0.3"

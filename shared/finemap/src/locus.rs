@@ -40,6 +40,8 @@ pub struct Start {
 pub struct Locus<'a, E> {
     pub(crate) evidence: E,
     pub(crate) start: &'a Start,
+    /// G's trace, over the whole locus.
+    pub(crate) precision: f64,
     /// Each one's number in the whole locus.
     pub(crate) in_play: Vec<usize>,
     /// The others, by that number, each given the leads.
@@ -85,6 +87,7 @@ impl<'a, E: Evidence> Locus<'a, E> {
         let mut locus = Self {
             evidence,
             start,
+            precision: plain.variances.iter().sum(),
             in_play: (0..scores.len()).collect(),
             idle: Vec::new(),
             held,

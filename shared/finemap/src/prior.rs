@@ -8,8 +8,11 @@
 //! EM learns the rates and the slabs' shares from each locus's draws, weighted from the prior that they
 //! were drawn under to the one at hand, and from the Bayes factors of the variants outside all loci.
 
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use fineloci_simd::dot;
 use fineloci_stats::{Policy, log_add, logistic, prior::Zellner};
-use libm::{exp, expm1, log};
+use libm::{erf, exp, expm1, log};
 use serde::{Deserialize, Serialize};
 
 use crate::Statistic;
@@ -30,6 +33,8 @@ pub struct Tally {
     pub(crate) prior: CausalPrior,
     /// W.
     pub(crate) weight: f64,
+    /// G's trace, which says how large a sampling variance is.
+    pub precision: f64,
     /// Each one's causal variants, by slab.
     pub(crate) draws: Vec<[u16; SLABS]>,
 }
@@ -72,6 +77,10 @@ impl LoneVariants {
     }
 }
 
+fn mean_weight(tallies: &[&Tally]) -> f64 {
+    tallies.iter().map(|it| it.weight).sum::<f64>() / tallies.len().max(1) as f64
+}
+
 /// The mean of a Poisson number, given that it is not 0.
 fn mean_if_any(mean: f64) -> f64 {
     -mean / expm1(-mean)
@@ -107,17 +116,40 @@ impl CausalPrior {
         (odds / (1.0 + odds), mean / (1.0 + odds))
     }
 
+    /// For each locus, and then for the lone variants: a weight, how many loci have a causal variant, and
+    /// the number of those by slab.
+    fn expected(
+        self,
+        tallies: &[&Tally],
+        lone: LoneVariants,
+    ) -> impl Iterator<Item = (f64, (f64, BySlab))> {
+        let loci = tallies.iter().map(move |tally| (tally.weight, tally.expected(&self)));
+        let usual = mean_weight(tallies);
+        loci.chain([(usual, lone.expected(&self, usual))])
+    }
+
+    /// The summed squares, in sampling variances, of the effects whose chi-square falls short of `needed`.
+    /// An effect b of the slab g has `z ~ N(0, 1 + g)`, and `E(b² | z) = s + s² z²` with `s = g / (1 + g)`.
+    pub fn unfound(self, tallies: &[&Tally], lone: LoneVariants, needed: f64) -> f64 {
+        let each = Policy::SLABS.map(|g| {
+            let (edge, shrinkage) = ((needed.max(0.0) / (1.0 + g)).sqrt(), g / (1.0 + g));
+            let within = erf(edge * FRAC_1_SQRT_2);
+            let squares = within - edge * exp(-0.5 * edge * edge) * (2.0 / PI).sqrt();
+            shrinkage * (within + g * squares)
+        });
+        self.expected(tallies, lone).map(|(_, (_, counts))| dot(&counts, &each)).sum()
+    }
+
     /// `variants` is the prior's p. Those that are not tested count as having no effect.
     pub fn learn(mut self, tallies: &[&Tally], lone: LoneVariants, variants: usize) -> Self {
-        let usual = tallies.iter().map(|it| it.weight).sum::<f64>() / tallies.len().max(1) as f64;
+        let usual = mean_weight(tallies);
         for _ in (0..Policy::PRIOR_STEPS).take_while(|_| !tallies.is_empty()) {
             let (mut firsts, mut counts) = (0.0, [0.0; SLABS]);
             // The further variants that there seem to be, and that the prior expects. Imagined loci add to both.
             let further = |mean: f64| mean_if_any(mean) - 1.0;
             let [mut seen, mut expected] =
                 [1.0, self.further * usual].map(|it| Policy::PRIOR_LOCI * further(it));
-            let loci = tallies.iter().map(|tally| (tally.weight, tally.expected(&self)));
-            for (weight, (any, own)) in loci.chain([(usual, lone.expected(&self, usual))]) {
+            for (weight, (any, own)) in self.expected(tallies, lone) {
                 firsts += any * mean_if_any(self.first * weight);
                 seen += own.iter().sum::<f64>() - any;
                 expected += any * further(self.further * weight);

@@ -8,7 +8,7 @@ use fineloci_stats::{
     prior::{SizePrior, Zellner},
 };
 use libm::{exp, expm1, pow};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, array};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -110,6 +110,37 @@ impl Evidence for Line {
     }
 }
 
+/// Standardised variants, each a direction in one space. Their scores have no noise.
+#[derive(Clone)]
+struct Directions {
+    variants: Vec<Array1<f64>>,
+    signal: Array1<f64>,
+}
+
+impl Evidence for Directions {
+    fn scores(&self) -> Vec<f64> {
+        self.variants.iter().map(|it| it.dot(&self.signal)).collect()
+    }
+
+    fn variances(&self) -> Vec<f64> {
+        vec![1.0; self.variants.len()]
+    }
+
+    fn covariances(&self, variants: &[usize]) -> Vec<Vec<f64>> {
+        let row =
+            |&own: &usize| self.variants.iter().map(|it| it.dot(&self.variants[own])).collect();
+        variants.iter().map(row).collect()
+    }
+
+    fn ld(&self, variant: usize) -> Vec<f64> {
+        self.covariances(&[variant]).remove(0).into_iter().map(|r| r * r).collect()
+    }
+
+    fn keep(&mut self, variants: &[usize]) {
+        self.variants = variants.iter().map(|&it| self.variants[it].clone()).collect();
+    }
+}
+
 fn prior(first: f64, further: f64) -> CausalPrior {
     CausalPrior { first, further, slabs: Policy::SLAB_SHARES }
 }
@@ -187,6 +218,20 @@ fn copies_share_one_signal_equally() {
 }
 
 #[test]
+fn a_variant_belongs_to_the_signal_that_it_replaces() {
+    // Eight copies, and then two variants that differ only by a multiple of those.
+    let (copies, lead, rival) = (array![1.0, 0.0], array![0.8, 0.6], array![0.0, 1.0]);
+    let signal = 20.0 * (&copies + &lead);
+    let variants = [vec![copies; 8], vec![lead, rival]].concat();
+    let start = Start { leads: vec![0, 8], log_weights: vec![0.0; 10], ..Start::default() };
+    let sampling = Sampling { prior: prior(1e-3, 0.01), coverage: 0.95, keeps_leads: false };
+    let found = Locus::new(Directions { variants, signal }, &start).posterior(&[0, 8], sampling, 1);
+    assert!((0.2..0.5).contains(&found.pips[9]), "{:?}", found.pips);
+    let sets = Vec::from_iter(found.signals.iter().map(members));
+    assert_eq!(sets, [Vec::from_iter(0..8), vec![8, 9]]);
+}
+
+#[test]
 fn a_signal_that_many_proxies_share_is_found_though_none_would_enter_alone() {
     let mut line = Line::simulated(3, vec![0; 200], 0.9, &[]);
     line.scores.fill(4.8);
@@ -240,6 +285,23 @@ fn the_prior_is_learned_from_the_loci() {
         (-further / expm1(-further) - 2.0).abs() < 0.25 && learned.slabs[3] > 0.6,
         "{learned:?}"
     );
+}
+
+#[test]
+fn the_variance_of_unfound_effects_is_that_of_simulated_ones() {
+    const DRAWS: usize = 200_000;
+    let (prior, counts) = (prior(1e-3, 1e-3), [30, 10, 5, 0, 0, 0, 1]);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(6);
+    let mut normal = || random.sample::<f64, _>(StandardNormal);
+    let mut simulated = 0.0;
+    for (g, count) in Policy::SLABS.into_iter().zip(counts) {
+        let effects = (0..DRAWS).map(|_| (g.sqrt() * normal(), normal()));
+        let unfound = effects.filter(|(effect, noise)| (effect + noise).powi(2) < 25.0);
+        simulated += f64::from(count) * unfound.map(|it| it.0 * it.0).sum::<f64>() / DRAWS as f64;
+    }
+    let tally = Tally { prior, weight: 100.0, precision: 100.0, draws: vec![counts] };
+    let found = prior.unfound(&[&tally], LoneVariants::default(), 25.0);
+    assert!((found / simulated - 1.0).abs() < 0.01, "{found} {simulated}");
 }
 
 #[test]

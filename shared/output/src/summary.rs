@@ -84,6 +84,7 @@ struct Signals<'a> {
     loci: usize,
     expected_causal: f64,
     prior: CausalPrior,
+    kinship_overlap: f64,
     renamed_weights: usize,
 }
 
@@ -157,15 +158,21 @@ fn association<'a>(scan: &'a Association, found: Option<&'a FineMap>) -> Section
         converged: scan.converged()
             && found.is_none_or(|it| it.settled && it.final_model.converged),
         firth: found.map_or(&model.null_model, |it| &it.final_model).firth,
-        signals: found.map(|FineMap { signals, loci, pips, prior, final_model, .. }| Signals {
-            final_model,
-            variants_filled: genome.imputing_proxies().len(),
-            signals: signals.len(),
-            loci: loci.len(),
-            expected_causal: pips.iter().sum(),
-            prior: *prior,
-            renamed_weights: signals.iter().filter(|it| genome.is_renamed(it.lead.variant)).count(),
-        }),
+        signals: found.map(
+            |FineMap { signals, loci, pips, prior, overlap, final_model, .. }| Signals {
+                final_model,
+                variants_filled: genome.imputing_proxies().len(),
+                signals: signals.len(),
+                loci: loci.len(),
+                expected_causal: pips.iter().sum(),
+                prior: *prior,
+                kinship_overlap: *overlap,
+                renamed_weights: signals
+                    .iter()
+                    .filter(|it| genome.is_renamed(it.lead.variant))
+                    .count(),
+            },
+        ),
     }
 }
 

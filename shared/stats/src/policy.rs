@@ -180,6 +180,9 @@ impl Policy {
     pub const AUDIT_SPREAD: f64 = 0.01;
     /// The same in a large cohort, where the next rank would cost more than all the rest of the analysis.
     pub const AUDIT_SPREAD_IF_LARGE: f64 = 0.015;
+    /// The same for the later screens, which only choose the variants that get a locus. It moves a
+    /// chi-square of 20 by about 1, and their bar lies 9 below what a lead needs.
+    pub const ROUGH_SPREAD: f64 = 0.05;
     /// A higher rank that leaves this share of the spread shows that no rank in reach helps.
     pub const MAX_LEFT_BY_RANK: f64 = 0.8;
 }

@@ -25,20 +25,21 @@ pub struct LocalModel {
     pub saddlepoint_z: f64,
 }
 
-/// How the kinship variants in and around a stretch are treated. The rough ways read no LD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How the kinship variants in and around a stretch are treated.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum OwnKinship {
     Kept,
     /// Good enough to find the promising variants by their z. The score and variance mean nothing alone.
     RoughlyKept,
-    LeftOut,
-    /// Right if the spectral basis holds nothing of the stretch itself.
-    RoughlyLeftOut,
+    /// This share of their variance is taken out of the kinship.
+    LeftOut(f64),
+    /// The same with less work, if the spectral basis holds nothing of the stretch itself.
+    LeftOutBeyondBasis(f64),
 }
 
 impl OwnKinship {
-    pub fn is_rough(self) -> bool {
-        matches!(self, Self::RoughlyKept | Self::RoughlyLeftOut)
+    pub fn reads_ld(self) -> bool {
+        !matches!(self, Self::RoughlyKept | Self::LeftOutBeyondBasis(1.0))
     }
 }
 

@@ -5,6 +5,7 @@
 mod fit;
 mod map;
 mod posterior;
+mod prior;
 mod published;
 mod select;
 mod tasks;
@@ -36,6 +37,8 @@ pub struct FineMap {
     pub pips: Vec<f64>,
     pub effects: Vec<f64>,
     pub prior: CausalPrior,
+    /// The share of each locus's own kinship that the prior stood in for.
+    pub overlap: f64,
     pub iterations: Vec<Iteration>,
     /// Of the signals' leads.
     pub(crate) model: Model,
@@ -113,6 +116,10 @@ pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result
     }
     work.set_iteration(None);
 
+    let overlap = selection.overlap(&state);
+    if overlap > 0.0 {
+        state = work.step("weak effects", || selection.relearn(state, overlap))?;
+    }
     let loci = work.step("posterior", || selection.sample(&state))?;
     let (model, errors) = work.step("final model", || selection.final_model(&state, &loci))?;
     let mut found = FineMap {
@@ -121,6 +128,7 @@ pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result
         pips: Vec::new(),
         effects: Vec::new(),
         prior: state.prior,
+        overlap,
         iterations,
         final_model: null.describe(&model.fit),
         model,

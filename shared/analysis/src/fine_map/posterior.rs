@@ -2,7 +2,7 @@
 
 use fineloci_finemap::{Posterior, Sampling, Signal, VariantIndex, loci::Extent};
 use fineloci_stats::Policy;
-use fineloci_tasks::{OwnKinship, Phase, SampleLocus};
+use fineloci_tasks::{Phase, SampleLocus};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -39,7 +39,8 @@ impl Selection<'_> {
             return Ok(Vec::new());
         }
         let baseline = Baseline::new(null, &state.model.fit, state.scale);
-        let tasks = LocusTasks::new(&baseline, &state.model, &self.odds, OwnKinship::Kept)?;
+        let own = null.leaving_out(state.overlap);
+        let tasks = LocusTasks::new(&baseline, &state.model, &self.odds, own)?;
         let (coverage, keeps_leads) = (null.method.coverage, !null.policy.samples_signals);
         let sampling = Sampling { prior: state.prior, coverage, keeps_leads };
         let (favoured, mut loci) = (map.favoured.clone(), Vec::<Sampled>::new());

@@ -1,7 +1,7 @@
 //! The iterations: fit the leads, screen the genome, search each promising locus, and repeat.
 
 use fineloci_finemap::{
-    CausalPrior, Choice, LoneVariants, PriorOdds, Scan, Scoring, Tally, VariantIndex, loci::Extent,
+    CausalPrior, Choice, PriorOdds, Scan, Scoring, Tally, VariantIndex, loci::Extent,
 };
 use fineloci_stats::{
     Policy,
@@ -28,6 +28,8 @@ pub struct State {
     pub map: LocusMap,
     pub loci: Vec<Searched>,
     pub prior: CausalPrior,
+    /// The share of each locus's own kinship that the loci were last searched without, as the posterior is.
+    pub overlap: f64,
     /// Whether the leads that it chose are near enough to the model's.
     pub is_settled: bool,
 }
@@ -65,6 +67,7 @@ impl State {
             map: LocusMap::new(null),
             loci: Vec::new(),
             prior,
+            overlap: 0.0,
             is_settled: false,
         }
     }
@@ -111,7 +114,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The chi-square that so many variants need, to join the model at these odds.
-    fn needed(&self, model: &Model, added: usize, odds: f64) -> f64 {
+    pub fn needed(&self, model: &Model, added: usize, odds: f64) -> f64 {
         let sizes = SizePrior::BetaBinomial { variants: self.null.prior_variants };
         sizes.chi_square_for(self.scoring.effect, model.leads.len(), added, odds)
     }
@@ -154,9 +157,11 @@ impl<'a> Selection<'a> {
         };
         state.scale = baseline.scale;
         if !is_first {
-            let own =
-                if null.policy.searches_loci { OwnKinship::RoughlyKept } else { OwnKinship::Kept };
-            state.screen = baseline.scan(own, null.policy.later_saddlepoint_z)?;
+            let threshold = null.policy.later_saddlepoint_z;
+            state.screen = match null.policy.searches_loci {
+                true => baseline.rough_scan(threshold)?,
+                false => baseline.scan(OwnKinship::Kept, threshold)?,
+            };
         }
         let mixture = state.screen.mixture;
         let z = self.odds.weigh(&state.screen.z, mixture.effect);
@@ -166,7 +171,7 @@ impl<'a> Selection<'a> {
         state.map.extend(null, &model.leads, &self.promising(&state, &candidates))?;
 
         if null.policy.searches_loci {
-            let own = if is_first { null.first_screen() } else { OwnKinship::Kept };
+            let own = if is_first { null.leaving_out(1.0) } else { OwnKinship::Kept };
             let tasks = LocusTasks::new(&baseline, &model, &self.odds, own)?;
             let min_gain = Policy::GAIN_PER_ITERATION * earlier.len() as f64;
             self.search_loci(
@@ -227,7 +232,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Searches each locus that has no result, until no two have leads in LD.
-    fn search_the_rest(
+    pub fn search_the_rest(
         &self,
         state: &mut State,
         tasks: &LocusTasks,
@@ -254,28 +259,5 @@ impl<'a> Selection<'a> {
                 return Ok(());
             }
         }
-    }
-
-    fn learn_prior(&self, state: &State) -> CausalPrior {
-        let (variants, tested) = (self.null.prior_variants, self.null.genome.rows.len());
-        let mut is_lone = vec![true; tested];
-        let extents = state.map.extents();
-        extents.iter().flat_map(|it| &it.0).for_each(|run| is_lone[run.clone()].fill(false));
-        let tallies: Vec<_> = state.loci.iter().filter_map(|it| it.tally.as_ref()).collect();
-        if tallies.is_empty() {
-            let in_loci = is_lone.iter().filter(|&&it| !it).count().max(1);
-            return CausalPrior::new(
-                state.leads().len(),
-                variants,
-                in_loci as f64 / extents.len().max(1) as f64,
-            );
-        }
-        let mut lone = LoneVariants::default();
-        for variant in self.null.genome.indices().filter(|it| is_lone[it.0]) {
-            lone.add(state.screen.z[variant], self.odds.log(variant));
-        }
-        let prior = state.prior.learn(&tallies, lone, variants);
-        tracing::debug!(?prior, loci = extents.len(), "learned");
-        prior
     }
 }

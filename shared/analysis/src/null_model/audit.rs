@@ -22,6 +22,8 @@ const SCALE_ERROR: f64 = 0.002;
 pub struct Audit {
     /// The eigenvectors that the variances use.
     pub rank: usize,
+    /// The fewest that do for the later screens.
+    pub rough_rank: usize,
     pub variants: usize,
     /// The standard deviation of `log(exact / approximate)` variance.
     pub spread: f64,
@@ -118,7 +120,9 @@ impl NullModel<'_> {
         while !best.passed {
             let audit = self.audit(&fit, &sample, rank)?;
             let has_stalled = audit.spread > Policy::MAX_LEFT_BY_RANK * best.spread;
-            best = if has_stalled && !audit.passed { best } else { audit };
+            let rough_rank =
+                if best.spread <= Policy::ROUGH_SPREAD { best.rough_rank } else { rank };
+            best = if has_stalled && !audit.passed { best } else { Audit { rough_rank, ..audit } };
             // Where small families set the error, no rank that a large cohort can afford helps.
             let is_hopeless = has_stalled && rank > first_rank && !is_small;
             if best.passed || rank >= most || is_hopeless {
@@ -131,7 +135,7 @@ impl NullModel<'_> {
         if self.leaves_locus_out() && best.rank > 0 {
             let baseline = Baseline::on_trial(self, &fit, best);
             let packed = baseline.packed(Precision::Loci)?;
-            let [exact, rough] = [OwnKinship::LeftOut, OwnKinship::RoughlyLeftOut]
+            let [exact, rough] = [OwnKinship::LeftOut(1.0), OwnKinship::LeftOutBeyondBasis(1.0)]
                 .map(|own| sample.variances(&baseline, &packed, own, best.scale));
             let (bias, spread) = log_ratios(&exact?, &rough?);
             best.holds_loci = bias.hypot(spread) > Policy::AUDIT_SPREAD.max(best.spread);
@@ -165,6 +169,7 @@ impl NullModel<'_> {
             let (variants, passed, holds_loci) = (sample.exact.len(), false, false);
             let audit = Audit {
                 rank,
+                rough_rank: rank,
                 variants,
                 spread: 0.0,
                 local_correction,

@@ -40,6 +40,8 @@ pub struct Baseline<'a> {
     audit: Option<Audit>,
     /// rho.
     pub scale: f64,
+    /// The same with fewer eigenvectors, if those do for a rough screen.
+    rough: Option<Box<Self>>,
 }
 
 /// What tasks on stretches read.
@@ -54,7 +56,8 @@ impl Packed {
 impl<'a> Baseline<'a> {
     /// Its variances allow for the covariates alone. rho is known already: the null model's is its audit's.
     pub fn new(null: &'a NullModel<'a>, fit: &'a Fit, scale: f64) -> Self {
-        Self { null, fit, design: null.covariates.design.view(), audit: null.audit, scale }
+        let design = null.covariates.design.view();
+        Self { null, fit, design, audit: null.audit, scale, rough: None }
     }
 
     /// Finds rho by a few exact solves.
@@ -68,8 +71,19 @@ impl<'a> Baseline<'a> {
         if let Some(audit) = null.audit {
             let sample = Sample::new(null, fit, design, audit.needed_for_scale())?;
             baseline.scale = sample.calibrate(&baseline, 1.0)?.0;
+            if audit.rough_rank < audit.rank && null.policy.searches_loci {
+                let audit = Some(Audit { rank: audit.rough_rank, ..audit });
+                let rough = Self { audit, rough: None, ..baseline };
+                let scale = sample.calibrate(&rough, 1.0)?.0;
+                baseline.rough = Some(Box::new(Self { scale, ..rough }));
+            }
         }
         Ok(baseline)
+    }
+
+    /// A screen that is good enough to find the promising variants.
+    pub fn rough_scan(&self, threshold: f64) -> Result<Scan> {
+        self.rough.as_deref().unwrap_or(self).scan(OwnKinship::RoughlyKept, threshold)
     }
 
     /// As it would be under this audit.
@@ -146,8 +160,9 @@ impl<'a> Baseline<'a> {
     pub fn test_all(&self, own: OwnKinship, threshold: f64) -> Result<(Vec<Statistic>, Vec<f64>)> {
         let NullModel { work, genome, .. } = self.null;
         let others = self.fit.coefficients.len() - self.design.nrows();
+        let is_left_out = matches!(own, OwnKinship::LeftOut(_));
         let is_tied = self.null.kinship_variance(self.fit) > 0.0
-            && self.audit.map_or(own == OwnKinship::LeftOut, |it| it.local_correction > 0.0);
+            && self.audit.map_or(is_left_out, |it| it.local_correction > 0.0);
         let task = |shard: &Range<usize>| {
             let stretches =
                 self.null.windows(shard.clone()).into_iter().flat_map(|(run, kinship)| {

@@ -216,23 +216,27 @@ impl<'a> NullModel<'a> {
         self.kinship.exists() || !self.phenotype.groups.is_empty()
     }
 
+    /// The main kinship's.
+    pub fn kappa(&self, fit: &Fit) -> f64 {
+        if self.kinship.exists() { fit.kappa[KINSHIP] } else { 0.0 }
+    }
+
     /// The prior variance of a standardised kinship variant's effect.
     fn kinship_variance(&self, fit: &Fit) -> f64 {
-        let kappa = if self.kinship.exists() { fit.kappa[KINSHIP] } else { 0.0 };
-        kappa / self.kinship.variants.rows.len().max(1) as f64
+        self.kappa(fit) / self.kinship.variants.rows.len().max(1) as f64
     }
 
     /// The user's kinship has no variants to leave out, and `--loco` has left them out already.
-    fn leaves_locus_out(&self) -> bool {
+    pub fn leaves_locus_out(&self) -> bool {
         self.policy.leaves_locus_out && self.kinship.variants_used() > 0 && !self.method.loco
     }
 
-    /// How the first screen treats the kinship variants around each variant.
-    pub fn first_screen(&self) -> OwnKinship {
+    /// The way to take this share of the kinship variants around each variant out of the kinship.
+    pub fn leaving_out(&self, share: f64) -> OwnKinship {
         match self.audit {
-            _ if !self.leaves_locus_out() => OwnKinship::Kept,
-            Some(audit) if !audit.holds_loci => OwnKinship::RoughlyLeftOut,
-            _ => OwnKinship::LeftOut,
+            _ if !self.leaves_locus_out() || share == 0.0 => OwnKinship::Kept,
+            Some(audit) if !audit.holds_loci => OwnKinship::LeftOutBeyondBasis(share),
+            _ => OwnKinship::LeftOut(share),
         }
     }
 

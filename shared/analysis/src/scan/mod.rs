@@ -55,7 +55,8 @@ pub struct Scanned {
 
 pub fn first_screen(null: &NullModel, fit: &Fit) -> Result<Scan> {
     null.work.step("first screen", || {
-        Baseline::new(null, fit, null.scale()).scan(null.first_screen(), null.policy.saddlepoint_z)
+        Baseline::new(null, fit, null.scale())
+            .scan(null.leaving_out(1.0), null.policy.saddlepoint_z)
     })
 }
 
@@ -69,7 +70,7 @@ pub fn run(null: &NullModel, fit: &Fit) -> Result<Scanned> {
     }
     let (parts, audit) = null.each_left_out(fit, |name, null, fit| {
         let (statistics, z) = Baseline::new(null, fit, null.scale())
-            .test_all(null.first_screen(), null.policy.saddlepoint_z)?;
+            .test_all(null.leaving_out(1.0), null.policy.saddlepoint_z)?;
         let model = LeftOut { kappa: fit.kappa.clone(), converged: fit.converged };
         Ok((name.to_owned(), model, ScanEffects::new(null, fit, &statistics)?, statistics, z))
     })?;

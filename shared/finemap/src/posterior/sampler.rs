@@ -137,7 +137,8 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
             counts
         };
         let mut draws: Vec<_> = (0..sweeps).map(draw).collect();
-        Tally { prior: self.prior, weight: self.weight, draws: draws.split_off(Policy::WARM_UP) }
+        let Self { prior, weight, locus, .. } = self;
+        Tally { prior, weight, precision: locus.precision, draws: draws.split_off(Policy::WARM_UP) }
     }
 
     pub fn sweep(&mut self, mut observe: impl FnMut(Step)) {

@@ -52,7 +52,8 @@ impl<'a> LocalGram<'a> {
         let (projector, model): (&PackedProjector, &LocalModel) = (inputs.get()?, inputs.get()?);
         let (&Stretch { own, scale, .. }, absorbs) =
             (stretch, model.absorbs && !projector.is_exact);
-        let is_needed = model.kinship_variance > 0.0 && (absorbs || own == OwnKinship::LeftOut);
+        let is_needed =
+            model.kinship_variance > 0.0 && (absorbs || matches!(own, OwnKinship::LeftOut(_)));
         let mut kinship = BTreeSet::from_iter(stretch.kinship_rows.iter().filter(|_| is_needed));
         let has_kinship = !kinship.is_empty();
         let is_own: Vec<_> =
@@ -86,7 +87,7 @@ impl<'a> LocalGram<'a> {
                 .map(|it| Term { weight: weight(it), values: Vec::new() })
                 .collect(),
         };
-        gram.load(projector, !projector.is_exact && (is_locus || (has_kinship && !own.is_rough())));
+        gram.load(projector, !projector.is_exact && (is_locus || (has_kinship && own.reads_ld())));
         if has_kinship {
             gram.allow_for_kinship(own, absorbs);
         }

@@ -3,7 +3,8 @@
 //! `G = X'P0 X - X'P0 A (I / lambda + A'P0 A)^-1 A'P0 X`.
 //!
 //! The spectral basis is first projected out of A, since F holds that part already. The same formula with
-//! `-lambda` leaves A out of the kinship again, and the scores then gain `X'P0 A (lambda A'P y*)`.
+//! `-q lambda` leaves a share q of A out of the kinship again. With the P that results, the scores gain
+//! `X'P A` times q of A's fitted effects, which are lambda times its scores.
 //!
 //! With rows L whose `L'L` is `X'P0 X` wherever A is concerned, either adds
 //! `L'((I + L lambda L')^-1 - I) L` to G. LD keeps those rows far fewer than the variants.
@@ -23,30 +24,39 @@ const MIN_PIVOT: f64 = 0.02;
 
 impl LocalGram<'_> {
     pub(super) fn allow_for_kinship(&mut self, own: OwnKinship, absorbs: bool) {
-        let (before, effects) = (self.scores.clone(), self.times_priors(&self.scores));
-        let is_rough = own.is_rough();
-        if absorbs && !is_rough {
+        if absorbs && matches!(own, OwnKinship::Kept | OwnKinship::LeftOut(_)) {
             self.terms_of(1.0, self.span(true)).into_iter().for_each(|term| self.add(term));
         }
-        if own == OwnKinship::Kept {
-            return;
+        match own {
+            OwnKinship::Kept => (),
+            OwnKinship::RoughlyKept => {
+                // Leaving out a cluster of copies divides both a score and its variance by one factor.
+                let before = self.scores.clone();
+                self.leave_out(1.0, true, Vec::new());
+                for (score, before) in self.scores.iter_mut().zip(before) {
+                    *score = (*score * before).max(0.0).sqrt().copysign(before);
+                }
+            }
+            OwnKinship::LeftOut(share) => {
+                self.leave_out(share, false, self.terms_of(-share, self.span(false)));
+            }
+            OwnKinship::LeftOutBeyondBasis(share) => {
+                let kept = own.reads_ld().then(|| self.terms_of(1.0 - share, self.span(true)));
+                self.leave_out(share, true, kept.unwrap_or_default());
+            }
         }
-        let gained = self.times(&effects, is_rough);
+    }
+
+    /// Gives the scores back this share of the kinship variants' effects. G has it left out once it has
+    /// these further terms.
+    fn leave_out(&mut self, share: f64, beyond_basis: bool, terms: Vec<Term>) {
+        let mut effects = self.times_priors(&self.scores);
+        effects.iter_mut().for_each(|it| *it *= share);
+        let gained = self.times(&effects, beyond_basis);
         add_scaled(&mut self.scores, 1.0, &gained);
-        if own == OwnKinship::LeftOut {
-            for term in self.terms_of(-1.0, self.span(false)) {
-                add_scaled(
-                    &mut self.scores,
-                    term.weight * dot(&effects, &term.values),
-                    &term.values,
-                );
-                self.add(term);
-            }
-        } else if own == OwnKinship::RoughlyKept {
-            // Leaving out a cluster of copies divides both a score and its variance by one factor.
-            for (score, before) in self.scores.iter_mut().zip(before) {
-                *score = (*score * before).max(0.0).sqrt().copysign(before);
-            }
+        for term in terms {
+            add_scaled(&mut self.scores, term.weight * dot(&effects, &term.values), &term.values);
+            self.add(term);
         }
     }
 
@@ -102,8 +112,8 @@ impl LocalGram<'_> {
         span
     }
 
-    /// `sign` multiplies lambda.
-    fn terms_of(&self, sign: f64, span: Vec<Vec<f64>>) -> Vec<Term> {
+    /// `share` multiplies lambda.
+    fn terms_of(&self, share: f64, span: Vec<Vec<f64>>) -> Vec<Term> {
         let kinship: Vec<_> = (0..self.priors.len()).filter(|&it| self.priors[it] > 0.0).collect();
         let loadings = |row: &Vec<f64>| {
             Vec::from_iter(kinship.iter().map(|&it| row[it] * self.priors[it].sqrt()))
@@ -113,12 +123,12 @@ impl LocalGram<'_> {
         for (row, own) in span.iter().zip(&loadings) {
             let (mut entries, mut left) = (Vec::new(), row.clone());
             for (at, earlier) in factor.iter().enumerate() {
-                let entry = sign * dot(own, &loadings[at]) - dot(&entries, &earlier[..at]);
+                let entry = share * dot(own, &loadings[at]) - dot(&entries, &earlier[..at]);
                 entries.push(entry / earlier[at]);
                 add_scaled(&mut left, -entries[at], &solved[at]);
             }
             let pivot =
-                (1.0 + sign * dot(own, own) - dot(&entries, &entries)).max(MIN_PIVOT).sqrt();
+                (1.0 + share * dot(own, own) - dot(&entries, &entries)).max(MIN_PIVOT).sqrt();
             left.iter_mut().for_each(|it| *it *= pivot.recip());
             entries.push(pivot);
             factor.push(entries);

@@ -232,6 +232,36 @@ fn a_variant_belongs_to_the_signal_that_it_replaces() {
 }
 
 #[test]
+fn a_set_takes_a_distant_proxy_only_if_close_ones_fall_short() {
+    // Sixty close proxies of the lead, and one at an r² of 0.16. All have one z.
+    let proxy = |own: usize| {
+        let r: f64 = if own == 0 {
+            1.0
+        } else if own <= 60 {
+            0.99
+        } else {
+            0.4
+        };
+        let mut direction = Array1::zeros(62);
+        (direction[own], direction[0]) = ((1.0 - r * r).sqrt(), r);
+        direction
+    };
+    let variants: Vec<_> = (0..62).map(proxy).collect();
+    let along = |(own, it): (usize, &Array1<f64>)| 6.0 * (1.0 - it[0]) / it[own];
+    let mut signal = Array1::from_iter(variants.iter().enumerate().map(along));
+    signal[0] = 6.0;
+    let evidence = Directions { variants, signal };
+    let [little, much] = [2.0f64, 9.0].map(|weight| {
+        let mut start = Start { leads: vec![0], log_weights: vec![0.0; 62], ..Start::default() };
+        (start.log_weights[0], start.log_weights[61]) = (libm::log(20.0), libm::log(weight));
+        let sampling = Sampling { prior: prior(1e-5, 1e-7), coverage: 0.95, keeps_leads: false };
+        Locus::new(evidence.clone(), &start).posterior(&[0], sampling, 1)
+    });
+    assert!(little.pips[61] > little.pips[1] && !members(&little.signals[0]).contains(&61));
+    assert!(much.pips[61] > 0.05 && members(&much.signals[0]).contains(&61), "{:?}", much.pips);
+}
+
+#[test]
 fn a_signal_that_many_proxies_share_is_found_though_none_would_enter_alone() {
     let mut line = Line::simulated(3, vec![0; 200], 0.9, &[]);
     line.scores.fill(4.8);

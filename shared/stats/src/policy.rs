@@ -166,6 +166,9 @@ impl Policy {
     /// A less probable signal is left to the tables of loci and of PIPs. It would rest mostly on the prior
     /// of further causal variants, which a few loci cannot pin down.
     pub const MIN_SIGNAL_PROBABILITY: f64 = 0.8;
+    /// A set takes no variant with a lower r² to its lead, if closer ones can hold its coverage. It is SuSiE's
+    /// purity of 0.5, squared, below which readers discard a whole set.
+    pub const PURE_R2: f64 = 0.25;
     /// Loci are dealt into so many folds, each of which costs a fit of the annotations.
     pub const ANNOTATION_FOLDS: usize = 10;
 }

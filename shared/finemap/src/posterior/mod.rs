@@ -137,14 +137,14 @@ impl<E: Evidence> Locus<'_, E> {
         posterior.probability = sums.any.probability();
 
         let mut signals = self.held_signals(sampling, &mut posterior);
-        let sampled = clusters.iter().map(|it| self.signal(it, sampling.coverage));
+        let sampled = clusters.iter().map(|it| self.signal(it));
         signals.extend(
             sampled.filter(|it| {
                 sampling.keeps_leads || it.probability >= Policy::MIN_SIGNAL_PROBABILITY
             }),
         );
         posterior.leads = self.fit(signals.iter().map(|it| it.lead.variant));
-        posterior.signals = self.completed(signals, &posterior);
+        posterior.signals = self.completed(signals, &posterior, sampling.coverage);
         posterior.keep_in_order();
         posterior
     }

@@ -1,6 +1,6 @@
 //! One signal, and its credible set.
 
-use fineloci_stats::{log_add, logistic};
+use fineloci_stats::{Policy, log_add, logistic};
 use libm::{exp, log};
 use serde::{Deserialize, Serialize};
 
@@ -68,39 +68,46 @@ impl<V: Copy> Signal<V> {
 }
 
 impl Signal<usize> {
-    /// The set is the lead, and the fewest variants whose alphas hold the coverage.
-    fn new(lead: usize, mut alphas: Vec<(usize, f64)>, probability: f64, coverage: f64) -> Self {
+    /// With no set, effect, PIPs or LD yet.
+    fn new(lead: usize, mut alphas: Vec<(usize, f64)>, probability: f64) -> Self {
         let member =
             |&(variant, alpha): &(usize, f64)| Member { variant, r2_to_lead: 0.0, pip: 0.0, alpha };
         alphas.sort_by_key(|it| it.0);
         let proxies: Vec<_> = alphas.iter().map(member).collect();
-        let own = proxies[proxies.partition_point(|it| it.variant < lead)];
-        let (mut set, mut held, mut last) = (proxies.clone(), 0.0, f64::INFINITY);
+        Self {
+            lead: proxies[proxies.partition_point(|it| it.variant < lead)],
+            beta: 0.0,
+            standard_error: 0.0,
+            chi_square: None,
+            probability,
+            set: Vec::new(),
+            proxies,
+        }
+    }
+
+    /// The lead, and the fewest proxies whose alphas hold the coverage: close ones alone, if those can.
+    fn credible_set(&self, coverage: f64) -> Vec<Member<usize>> {
+        let is_close = |it: &Member<usize>| it.r2_to_lead >= Policy::PURE_R2;
+        let close: f64 = self.proxies.iter().filter(|it| is_close(it)).map(|it| it.alpha).sum();
+        let (mut set, mut held, mut last) = (self.proxies.clone(), 0.0, f64::INFINITY);
+        set.retain(|it| is_close(it) || close < coverage);
         set.sort_by(|a, b| b.alpha.total_cmp(&a.alpha));
         set.retain(|it| {
             if held < coverage {
                 (held, last) = (held + it.alpha, it.alpha);
             }
-            it.alpha >= last * (1.0 - TIE) || it.variant == lead
+            it.alpha >= last * (1.0 - TIE) || it.variant == self.lead.variant
         });
-        Self {
-            lead: own,
-            beta: 0.0,
-            standard_error: 0.0,
-            chi_square: None,
-            probability,
-            set,
-            proxies,
-        }
+        set
     }
 }
 
 impl<E: Evidence> Locus<'_, E> {
-    pub(super) fn signal(&self, cluster: &Cluster, coverage: f64) -> Signal<usize> {
+    pub(super) fn signal(&self, cluster: &Cluster) -> Signal<usize> {
         let total = cluster.sums.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let alphas = cluster.variants.iter().zip(&cluster.sums);
         let alphas = alphas.map(|(&it, sum)| (self.in_play[it], sum / total)).collect();
-        Signal::new(self.in_play[cluster.lead], alphas, cluster.occupancy.probability(), coverage)
+        Signal::new(self.in_play[cluster.lead], alphas, cluster.occupancy.probability())
     }
 
     /// Those of large effect, whose parts it adds to the variants' PIPs and effects.
@@ -130,18 +137,19 @@ impl<E: Evidence> Locus<'_, E> {
                 posterior.effects[variant] +=
                     alpha * probability * effect * row[place(variant)].signum();
             }
-            let signal = Signal::new(held.lead, alphas, probability, sampling.coverage);
+            let signal = Signal::new(held.lead, alphas, probability);
             signals.push(Signal { chi_square: Some(held.chi_square()), ..signal });
         }
         signals
     }
 
-    /// Those whose leads were fitted, in order, with their effects, their PIPs and their LD. A variant
+    /// Those whose leads were fitted, in order, with their effects, PIPs, LD and sets. A variant
     /// that two sets would hold stays in the first that was given.
     pub(super) fn completed(
         &self,
         mut signals: Vec<Signal<usize>>,
         posterior: &Posterior,
+        coverage: f64,
     ) -> Vec<Signal<usize>> {
         let Posterior { leads, pips, .. } = posterior;
         let mut is_taken = vec![false; pips.len()];
@@ -151,18 +159,18 @@ impl<E: Evidence> Locus<'_, E> {
             let Ok(place) = leads.variants.binary_search(&lead) else { return false };
             (signal.beta, signal.standard_error) =
                 (leads.effects[place], leads.covariance[(place, place)].sqrt());
-            signal.set.retain(|it| {
-                !std::mem::replace(&mut is_taken[it.variant], true) || it.variant == lead
-            });
             let ld = self.evidence.ld(self.in_play.partition_point(|&it| it < lead));
-            let Signal { lead, set, proxies, .. } = signal;
-            for member in [lead].into_iter().chain(set.iter_mut()).chain(proxies) {
+            for member in [&mut signal.lead].into_iter().chain(&mut signal.proxies) {
                 member.r2_to_lead =
                     self.in_play.binary_search(&member.variant).map_or(0.0, |it| ld[it]);
                 member.pip = pips[member.variant];
             }
+            signal.set = signal.credible_set(coverage);
+            signal.set.retain(|it| {
+                !std::mem::replace(&mut is_taken[it.variant], true) || it.variant == lead
+            });
             // In steps, so that rounding does not reorder equals.
-            set.sort_by_key(|it| (-(it.pip * 1e4).round() as i64, it.variant));
+            signal.set.sort_by_key(|it| (-(it.pip * 1e4).round() as i64, it.variant));
             true
         });
         signals.sort_by_key(|it| it.lead.variant);

@@ -61,10 +61,13 @@ impl Selection<'_> {
             return 0.0;
         }
         let kinship = null.kappa(&state.model.fit) * self.precision(state);
+        let negligible = Policy::NEGLIGIBLE_ABSORPTION * null.kinship.variants.rows.len() as f64;
+        if kinship <= negligible {
+            return 0.0;
+        }
         let needed = self.needed(&state.model, 1, 1.0);
         let shared = state.prior.unfound(&tallies, self.lone_variants(state), needed).min(kinship);
-        let absorbed = shared / null.kinship.variants.rows.len() as f64;
-        if absorbed > Policy::NEGLIGIBLE_ABSORPTION { shared / kinship } else { 0.0 }
+        if shared > negligible { shared / kinship } else { 0.0 }
     }
 
     /// Searches every locus once more under the same fit, without the overlap, and learns the prior again.

@@ -133,7 +133,7 @@ impl NullModel<'_> {
             self.work.begin(Phase::Refine, "auditing the basis");
         }
         if self.leaves_locus_out() && best.rank > 0 {
-            let baseline = Baseline::on_trial(self, &fit, best);
+            let baseline = Baseline::under(self, &fit, best);
             let packed = baseline.packed(Precision::Loci)?;
             let [exact, rough] = [OwnKinship::LeftOut(1.0), OwnKinship::LeftOutBeyondBasis(1.0)]
                 .map(|own| sample.variances(&baseline, &packed, own, best.scale));
@@ -178,7 +178,7 @@ impl NullModel<'_> {
                 scale: 1.0,
                 holds_loci,
             };
-            let (scale, spread) = sample.calibrate(&Baseline::on_trial(self, fit, audit), 1.0)?;
+            let (scale, spread) = sample.calibrate(&Baseline::under(self, fit, audit), 1.0)?;
             Ok::<_, crate::Error>(Audit { scale, spread, passed: spread <= limit, ..audit })
         };
         if self.leaves_locus_out() {

@@ -40,8 +40,8 @@ pub struct Baseline<'a> {
     audit: Option<Audit>,
     /// rho.
     pub scale: f64,
-    /// The same with fewer eigenvectors, if those do for a rough screen.
-    rough: Option<Box<Self>>,
+    /// Fewer eigenvectors and their rho, if those do for a rough screen.
+    rough: Option<Audit>,
 }
 
 /// What tasks on stretches read.
@@ -72,10 +72,9 @@ impl<'a> Baseline<'a> {
             let sample = Sample::new(null, fit, design, audit.needed_for_scale())?;
             baseline.scale = sample.calibrate(&baseline, 1.0)?.0;
             if audit.rough_rank < audit.rank && null.policy.searches_loci {
-                let audit = Some(Audit { rank: audit.rough_rank, ..audit });
-                let rough = Self { audit, rough: None, ..baseline };
-                let scale = sample.calibrate(&rough, 1.0)?.0;
-                baseline.rough = Some(Box::new(Self { scale, ..rough }));
+                let rough = Audit { rank: audit.rough_rank, ..audit };
+                let scale = sample.calibrate(&Self::under(null, fit, rough), 1.0)?.0;
+                baseline.rough = Some(Audit { scale, ..rough });
             }
         }
         Ok(baseline)
@@ -83,11 +82,12 @@ impl<'a> Baseline<'a> {
 
     /// A screen that is good enough to find the promising variants.
     pub fn rough_scan(&self, threshold: f64) -> Result<Scan> {
-        self.rough.as_deref().unwrap_or(self).scan(OwnKinship::RoughlyKept, threshold)
+        let rough = self.rough.map(|audit| Self::under(self.null, self.fit, audit));
+        rough.as_ref().unwrap_or(self).scan(OwnKinship::RoughlyKept, threshold)
     }
 
     /// As it would be under this audit.
-    pub(super) fn on_trial(null: &'a NullModel<'a>, fit: &'a Fit, audit: Audit) -> Self {
+    pub(super) fn under(null: &'a NullModel<'a>, fit: &'a Fit, audit: Audit) -> Self {
         Self { audit: Some(audit), ..Self::new(null, fit, audit.scale) }
     }
 

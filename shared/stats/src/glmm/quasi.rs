@@ -139,13 +139,15 @@ impl Linearisation for Quasi<'_> {
     }
 
     fn advance(&mut self, step: &mut Array1<f64>, factor: f64, solution: &Solution) {
+        // The slopes were solved under the dispersion before this step.
+        let scale = factor * self.dispersion;
         if let Some(own) = self.borrowed {
             let rise = factor * std::mem::take(&mut step[own]) * self.exchange();
             self.dispersion = (self.dispersion + rise).clamp(MIN_RESIDUAL, 1.0);
             self.borrowed = self.borrowed.filter(|_| self.dispersion < 1.0);
         }
         // Left at the old kappas, eta would lag a step behind them, and they would oscillate.
-        self.eta_step += &(step.dot(&solution.slopes) * (factor * self.dispersion) / &self.weights);
+        self.eta_step += &(step.dot(&solution.slopes) * scale / &self.weights);
         let stride = self.firth.map_or(1.0, |_| stride(&self.eta_step, &self.last_eta_step));
         let stride = stride.min(MAX_ETA_STEP / self.eta_change());
         self.eta.scaled_add(stride, &self.eta_step);

@@ -23,11 +23,6 @@ const COLUMNS: [(&str, &str, Option<usize>); 10] = [
 /// With more signals, the table would scroll the warnings away.
 const MAX_SHOWN: usize = 100;
 
-const SCORING_BY_POSITION: &str = r#"note: some weighted variants had a missing or repeated ID, which plink2 would skip. Score by position:
-  awk 'NR > 1 { print $4 ":" $5 ":" $6 ":" $2, $2, $3 }' weights.tsv > by_position.txt
-  plink2 --bfile TARGET --output-chr 26 --set-all-var-ids '@:#:$r:$a' --score by_position.txt
-"#;
-
 /// Prints the signals in `folder`, if its analysis looks for any, and what to know about the fit.
 pub fn print(folder: &Path) -> Result<(), Failure> {
     let unreadable = |error: &dyn std::error::Error| {
@@ -54,16 +49,10 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
     if let Some(validation) = summary.get("cross_validation") {
         text += &accuracy(validation);
     }
-    if summary["converged"] == false {
-        text += "warning: the fit did not converge, so treat these results with care\n";
-    }
     if summary["firth"] == true {
         text += "note: the fit used Firth's penalty to keep its coefficients finite\n";
     }
-    if summary["renamed_weights"].as_u64().is_some_and(|count| count > 0) {
-        text += SCORING_BY_POSITION;
-    }
-    output::print(&format!("{text}Results are in {}\n", folder.display()))
+    output::announce(&format!("{text}Results are in {}\n", folder.display()))
 }
 
 fn accuracy(validation: &Value) -> String {
@@ -77,14 +66,8 @@ fn accuracy(validation: &Value) -> String {
             )
         });
     let metric = if validation["metric"] == "auc" { "AUC" } else { "Mean squared error" };
-    let warning = match validation["relatives"]["pairs_split"].as_u64() {
-        Some(pairs @ 1..) => format!(
-            "warning: a family too large for one fold was cut, which split {pairs} related pairs\n"
-        ),
-        _ => String::new(),
-    };
     format!(
-        "{metric} {with} with the variants, {without} with covariates only; difference {difference}\n{warning}"
+        "{metric} {with} with the variants, {without} with covariates only; difference {difference}\n"
     )
 }
 

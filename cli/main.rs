@@ -13,13 +13,16 @@ mod results;
 mod settings;
 mod simulate;
 mod values;
+mod verbosity;
 
 use std::{io::Write, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{analysis::AnalysisCommand, failure::Failure, local::LocalArgs};
+use crate::{
+    analysis::AnalysisCommand, failure::Failure, local::LocalArgs, verbosity::VerbosityArgs,
+};
 
 /// Genome-wide fine-mapping of binary, count and quantitative traits
 #[derive(Parser)]
@@ -27,6 +30,15 @@ use crate::{analysis::AnalysisCommand, failure::Failure, local::LocalArgs};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    verbosity: VerbosityArgs,
+}
+
+impl Cli {
+    fn run(self) -> Result<(), Failure> {
+        self.verbosity.apply();
+        self.command.run()
+    }
 }
 
 #[derive(Subcommand)]
@@ -66,7 +78,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    match settings::parse::<Cli>().and_then(|cli| cli.command.run()) {
+    match settings::parse::<Cli>().and_then(Cli::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             let _ = writeln!(std::io::stderr(), "error: {failure}");

@@ -16,7 +16,7 @@ use signal_hook::{
     low_level::emulate_default_handler,
 };
 
-use crate::failure::Failure;
+use crate::{failure::Failure, verbosity::Verbosity};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -56,6 +56,11 @@ fn is_ignored(signal: c_int) -> Option<bool> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
     Some(u128::from_str_radix(mask.trim(), 16).ok()? >> (signal - 1) & 1 == 1)
+}
+
+/// Prints what the result's files say too, unless the user wants quiet.
+pub fn announce(text: &str) -> Result<(), Failure> {
+    if Verbosity::Usual.is_shown() { print(text) } else { Ok(()) }
 }
 
 /// Writes to standard output. A reader that has left, as `head` does, is no failure.

@@ -1,4 +1,4 @@
-//! Progress on standard error: bars on a terminal, plain lines otherwise.
+//! Progress on standard error: a bar on a terminal, and otherwise a line now and then in a long step.
 
 use std::{
     fmt,
@@ -8,7 +8,9 @@ use std::{
 };
 
 use fineloci_tasks::Progress;
-use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
+
+use crate::verbosity::Verbosity::{self, Quiet, Usual, Verbose};
 
 const BAR: &str = "{msg} [{bar:30}] {percent:>3}%  {time_left}";
 const SPINNER: &str = "{msg} {spinner} {elapsed}";
@@ -32,6 +34,13 @@ impl ProgressDisplay {
     fn step(&self) -> MutexGuard<'_, Option<Step>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    fn say(&self, level: Verbosity, line: &str) {
+        match self.step().as_ref() {
+            Some(step) => step.bar.suspend(|| write_line(level, line)),
+            None => write_line(level, line),
+        }
+    }
 }
 
 impl Progress for ProgressDisplay {
@@ -42,12 +51,15 @@ impl Progress for ProgressDisplay {
             Some(tasks) => (ProgressBar::new(tasks as u64), BAR),
             None => (ProgressBar::new_spinner(), SPINNER),
         };
+        if !Usual.is_shown() {
+            bar.set_draw_target(ProgressDrawTarget::hidden());
+        }
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
         let bar = bar
             .with_style(style.progress_chars("=> ").with_key("time_left", time_left))
             .with_message(name.to_owned());
         if bar.is_hidden() {
-            write_line(name);
+            write_line(Verbose, name);
         } else {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
@@ -68,19 +80,20 @@ impl Progress for ProgressDisplay {
         {
             *last_logged = Instant::now();
             let (done, left) = (bar.position(), HumanDuration(bar.eta()));
-            write_line(&format!("{}: {done} of {tasks}, about {left} left", bar.message()));
+            write_line(Usual, &format!("{}: {done} of {tasks}, about {left} left", bar.message()));
         }
     }
 
     fn note(&self, line: &str) {
-        match self.step().as_ref() {
-            Some(step) => step.bar.suspend(|| write_line(line)),
-            None => write_line(line),
-        }
+        self.say(Usual, line);
+    }
+
+    fn detail(&self, line: &str) {
+        self.say(Verbose, line);
     }
 
     fn warn(&self, line: &str) {
-        self.note(&format!("warning: {line}"));
+        self.say(Quiet, &format!("warning: {line}"));
     }
 }
 
@@ -89,7 +102,7 @@ impl Drop for Step {
         self.bar.finish_and_clear();
         let seconds = self.bar.elapsed().as_secs_f64();
         if !self.bar.is_hidden() && seconds >= 1.0 {
-            write_line(&format!("{} ({seconds:.1} s)", self.bar.message()));
+            write_line(Verbose, &format!("{} ({seconds:.1} s)", self.bar.message()));
         }
     }
 }
@@ -102,6 +115,8 @@ fn time_left(state: &ProgressState, out: &mut dyn fmt::Write) {
 }
 
 /// An analysis outlives a closed standard error.
-fn write_line(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
+fn write_line(level: Verbosity, line: &str) {
+    if level.is_shown() {
+        let _ = writeln!(io::stderr(), "{line}");
+    }
 }

@@ -107,7 +107,7 @@ pub fn advise_skipping(is_one_of_several: bool) -> impl Fn(FolderError) -> Failu
 
 /// The closing printout of one of several traits.
 pub fn print_trait(name: &str, folder: &Path) -> Result<(), Failure> {
-    output::print(&format!("== {name}\n"))?;
+    output::announce(&format!("== {name}\n"))?;
     closing::print(folder)
 }
 

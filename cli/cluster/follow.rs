@@ -215,6 +215,7 @@ impl Follower {
                     self.display.begin(&step.name, step.tasks.map(|tasks| tasks as usize));
                 }
                 Some(Kind::Note(line)) => self.display.note(line),
+                Some(Kind::Detail(line)) => self.display.detail(line),
                 Some(Kind::Warning(line)) => self.display.warn(line),
                 None => {}
             }

@@ -41,7 +41,7 @@ pub fn job_json(job: &Job) -> Value {
         "step": job.step.as_ref().map(step),
         "phases": job.phases.iter().map(phase).collect::<Value>(),
         "messages": messages(job).collect::<Value>(),
-    "traits": job.traits.iter().map(outcome).collect::<Value>(),
+        "traits": job.traits.iter().map(outcome).collect::<Value>(),
     })
 }
 
@@ -128,7 +128,7 @@ fn headline(job: &Job) -> String {
 fn messages(job: &Job) -> impl Iterator<Item = String> {
     job.events.iter().filter_map(|event| match event.kind.as_ref()? {
         Kind::Begin(_) => None,
-        Kind::Note(line) => Some(line.clone()),
+        Kind::Note(line) | Kind::Detail(line) => Some(line.clone()),
         Kind::Warning(line) => Some(format!("warning: {line}")),
     })
 }

@@ -109,6 +109,10 @@ impl Progress for Job {
         self.record(event::Kind::Note(line.to_owned()));
     }
 
+    fn detail(&self, line: &str) {
+        self.record(event::Kind::Detail(line.to_owned()));
+    }
+
     fn warn(&self, line: &str) {
         self.record(event::Kind::Warning(line.to_owned()));
     }

@@ -39,7 +39,7 @@ const GROUPS: [(&str, &str); 10] = [
     ("each trait always has a folder of its own, with a compressed scan", "gz split no-split"),
     (
         "the result files always have the same contents",
-        "af-cc write-samples print-pheno verbose is_output_moreDetails=",
+        "af-cc write-samples print-pheno is_output_moreDetails=",
     ),
 ];
 
@@ -51,13 +51,7 @@ fn flags() -> impl Iterator<Item = (&'static str, bool, &'static str)> {
 }
 
 /// Those that were given, each with its reason.
-pub struct IdleArgs(Vec<(&'static str, &'static str)>);
-
-impl IdleArgs {
-    pub fn warn(&self) {
-        self.0.iter().for_each(|(flag, reason)| super::no_effect(flag, reason));
-    }
-}
+pub struct IdleArgs(pub Vec<(&'static str, &'static str)>);
 
 impl FromArgMatches for IdleArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {

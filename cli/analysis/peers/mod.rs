@@ -47,7 +47,7 @@ pub struct PeerArgs {
 
 impl PeerArgs {
     /// Changes a request that holds every other flag already.
-    pub fn add_to(self, request: &mut Request) -> Result<(), Failure> {
+    pub fn add_to(mut self, request: &mut Request) -> Result<(), Failure> {
         if self.one && self.step.is_none() {
             return Err(Failure::bad_input(
                 "--1 means 0/1 coding in PLINK and 1/2 coding in REGENIE, so fineloci does not take it. \
@@ -70,28 +70,34 @@ impl PeerArgs {
             self.sparse_for_null.map_or(self.sparse_for_ratio == Some(true), |is_used| !is_used);
         if is_sparse_unused && inputs.kinship_matrices.iter().any(|it| it.format.is_sparse()) {
             inputs.kinship_matrices.retain(|it| !it.format.is_sparse());
-            no_effect("sparseGRMFile", "it is the kinship only with --useSparseGRMtoFitNULL=TRUE");
+            self.no_effect(
+                "sparseGRMFile",
+                "it is the kinship only with --useSparseGRMtoFitNULL=TRUE",
+            );
         }
         if let Some(prefix) = &self.step_one_genotypes {
             if inputs.kinship_matrices.is_empty() && inputs.kinship_genotypes.is_none() {
                 inputs.kinship_genotypes = Some(GenotypePaths::bed(prefix));
             } else {
-                no_effect("plinkFile", "other genotypes are tested, and the kinship is given");
+                self.no_effect("plinkFile", "other genotypes are tested, and the kinship is given");
             }
         }
         inputs.phenotype.iter_mut().for_each(|it| self.add_to_traits(it));
         if self.saige_loco == Some(true) {
             match (request.analysis, inputs.kinship_matrices.is_empty()) {
                 (Analysis::Scan, true) => request.method.loco = true,
-                (Analysis::Scan, false) => no_effect("LOCO", "a given kinship is used whole"),
-                _ => no_effect("LOCO", "only `scan` leaves chromosomes out"),
+                (Analysis::Scan, false) => self.no_effect("LOCO", "a given kinship is used whole"),
+                _ => self.no_effect("LOCO", "only `scan` leaves chromosomes out"),
             }
         }
-        self.idle.warn();
+        for (flag, reason) in self.idle.0 {
+            let line = inputs.warnings.push_mut(format!("--{flag} has no effect: {reason}"));
+            ProgressDisplay::new().warn(line);
+        }
         Ok(())
     }
 
-    fn add_to_traits(&self, traits: &mut TraitInputs) {
+    fn add_to_traits(&mut self, traits: &mut TraitInputs) {
         // REGENIE's default. It refuses a binary trait without --bt, which here needs no flag.
         if self.step.is_some() && traits.family.is_none() && traits.has_many_numbers() {
             traits.family = Some(Family::Gaussian);
@@ -100,13 +106,13 @@ impl PeerArgs {
             [("apply-rint", self.apply_rint), ("invNormalize", self.inv_normalize == Some(true))];
         for (flag, _) in flags.into_iter().filter(|it| it.1) {
             match traits.family {
-                Some(Family::Binary) => no_effect(flag, "the trait is binary"),
+                Some(Family::Binary) => self.no_effect(flag, "the trait is binary"),
                 _ => traits.inverse_normal = true,
             }
         }
     }
-}
 
-fn no_effect(flag: &str, reason: &str) {
-    ProgressDisplay::new().warn(&format!("--{flag} has no effect: {reason}"));
+    fn no_effect(&mut self, flag: &'static str, reason: &'static str) {
+        self.idle.0.push((flag, reason));
+    }
 }

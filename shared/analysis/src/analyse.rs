@@ -20,14 +20,16 @@ use crate::{
 /// Runs an analysis of one trait or none. A `Batch` runs those of several.
 pub fn analyse(request: &Request, context: &Context) -> Result<Outcome> {
     let work = Work::new(context, None);
-    let (cohort, plan) = load(request, context)?;
+    work.warnings.recall(&request.inputs.warnings);
+    let (cohort, plan) = load(request, &work)?;
     let digester = Digester::new(request, &cohort, context)?;
     analyse_cohort(work, request, cohort, &plan, &digester, None)
 }
 
 /// The cohort of a request with one trait or none.
-pub fn load(request: &Request, context: &Context) -> Result<(Cohort, Plan)> {
-    let cohort = Cohort::load(&request.inputs, context.root, context.memory, context.progress)?;
+pub fn load(request: &Request, work: &Work) -> Result<(Cohort, Plan)> {
+    let context = work.context;
+    let cohort = Cohort::load(&request.inputs, context.root, context.memory, work.progress())?;
     vet(request, &cohort)?;
     let plan = Planner::new(request, context, &cohort, 0)?.plan(Size::of(&cohort))?;
     Ok((cohort, plan))
@@ -52,8 +54,12 @@ pub fn analyse_cohort<'a>(
     work.budget = Some(plan);
     let (people, digest, watch) = (People::of(&cohort), digester.of(&cohort), cohort.watch.clone());
     let (variants, findings) = watch.unless_changed(find(&work, request, cohort, shared))?;
+    if !findings.converged() {
+        work.progress().warn("the fit did not converge, so treat these results with care");
+    }
     work.enter(Phase::Write);
-    Ok(Outcome { people, variants, findings, digest, clock: work.clock().clone() })
+    let warnings = work.warnings.lines();
+    Ok(Outcome { people, variants, findings, warnings, digest, clock: work.clock().clone() })
 }
 
 fn find(

@@ -12,6 +12,7 @@ use crate::{
     genome::keys,
     kinship::{SharedKinship, given},
     plan::{Planner, Size},
+    warnings::Warnings,
     work::Work,
 };
 
@@ -32,7 +33,7 @@ pub fn check(request: &Request, context: &Context) -> Result<Vec<Verdict>> {
         let verdicts = traits.into_iter().map(|(of, plan)| Verdict { of: Some(of), plan });
         (batch.everyone, verdicts.collect())
     } else {
-        let (cohort, plan) = load(request, context)?;
+        let (cohort, plan) = load(request, &Work::new(context, None))?;
         (cohort, vec![Verdict { of: None, plan: Ok(plan) }])
     };
     if !cohort.samples.is_empty() {
@@ -51,6 +52,8 @@ pub struct Batch<'a> {
     everyone: Cohort,
     kinship: Option<SharedKinship>,
     digester: OnceLock<Digester>,
+    /// Those that hold for every trait.
+    warnings: Vec<String>,
 }
 
 type Planned = Vec<(Trait, Result<Plan>)>;
@@ -58,8 +61,9 @@ type Planned = Vec<(Trait, Result<Plan>)>;
 impl<'a> Batch<'a> {
     /// Reads and checks every trait before any long work, and lists those that are still to do.
     pub fn preflight(request: &'a Request, context: &'a Context) -> Result<(Self, Planned)> {
-        let sources =
-            Sources::open(&request.inputs, context.root, context.memory, context.progress)?;
+        let warnings = Warnings::new(context.progress);
+        warnings.recall(&request.inputs.warnings);
+        let sources = Sources::open(&request.inputs, context.root, context.memory, &warnings)?;
         let (mut rows, mut sizes) = (BTreeSet::new(), Vec::new());
         // Traits that are done count too, so that the kinship is the one that they had.
         for index in 0..request.traits().len() {
@@ -69,7 +73,7 @@ impl<'a> Batch<'a> {
                 Ok(Size::of(&cohort))
             }));
         }
-        let everyone = sources.everyone(rows.into_iter().collect(), context.progress)?;
+        let everyone = sources.everyone(rows.into_iter().collect(), &warnings)?;
         let sound: Vec<_> = sizes.iter().flatten().map(|size| size.people).collect();
         let kinship = SharedKinship::new(request, &everyone, &sound)
             .filter(|_| matches!(request.analysis, Analysis::Run | Analysis::Scan));
@@ -79,14 +83,12 @@ impl<'a> Batch<'a> {
         let planner = Planner::new(request, context, &everyone, shared)?;
         let traits = request.traits().into_iter().zip(sizes).filter(|(of, _)| !request.is_done(of));
         let traits = traits.map(|(of, size)| (of, size.and_then(|it| planner.plan(it)))).collect();
-        Ok((
-            Self { request, context, sources, everyone, kinship, digester: OnceLock::new() },
-            traits,
-        ))
+        let (digester, warnings) = (OnceLock::new(), warnings.lines());
+        Ok((Self { request, context, sources, everyone, kinship, digester, warnings }, traits))
     }
 
     pub fn analyse(&self, of: &Trait, plan: &Plan) -> Result<Outcome> {
-        let Self { request, context, sources, everyone, kinship, digester } = self;
+        let Self { request, context, sources, everyone, kinship, digester, warnings } = self;
         let digester = match digester.get() {
             Some(digester) => digester,
             None => {
@@ -94,7 +96,8 @@ impl<'a> Batch<'a> {
             }
         };
         let work = Work::new(context, Some(&of.folder));
-        let mut cohort = sources.cohort(of.index, context.progress)?;
+        work.warnings.recall(warnings);
+        let mut cohort = sources.cohort(of.index, work.progress())?;
         cohort.take_matrices(everyone, context.memory)?;
         analyse_cohort(work, request, cohort, plan, digester, kinship.as_ref())
     }

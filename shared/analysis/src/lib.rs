@@ -50,6 +50,7 @@ mod regression;
 mod request;
 mod scan;
 mod solver;
+mod warnings;
 mod work;
 
 pub use self::{

@@ -13,6 +13,7 @@ pub struct Outcome {
     pub people: People,
     pub variants: VariantCounts,
     pub findings: Findings,
+    pub warnings: Vec<String>,
     /// Of all that it was made from.
     pub digest: Digest,
     pub clock: Clock,
@@ -27,6 +28,20 @@ pub enum Findings {
     Effects(Box<EffectSizes>),
     Validation(Ids, Box<Validation>),
     Kinship(Ids, Array2<f32>),
+}
+
+impl Findings {
+    /// Whether every fit that they rest on did, and a search settled.
+    pub fn converged(&self) -> bool {
+        match self {
+            Self::Association(scan, found) => {
+                scan.converged() && found.iter().all(|it| it.settled && it.final_model.converged)
+            }
+            Self::Effects(found) => found.effects.converged,
+            Self::Validation(_, found) => found.folds.iter().all(|fold| fold.converged),
+            Self::Kinship(..) => true,
+        }
+    }
 }
 
 impl Outcome {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fineloci_tasks::{Broadcast, Phase, Progress, Question, Stage, StageError, wire};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Clock, Context, Refusal, Result, clock::process_cpu_seconds};
+use crate::{Clock, Context, Refusal, Result, clock::process_cpu_seconds, warnings::Warnings};
 
 /// Keeps an analysis within the memory allowed.
 pub trait Budget: Sync {
@@ -17,6 +17,7 @@ pub trait Budget: Sync {
 pub struct Work<'a> {
     pub context: &'a Context<'a>,
     pub budget: Option<&'a dyn Budget>,
+    pub warnings: Warnings<'a>,
     /// Keeps the checkpoints of a job's traits apart.
     owner: String,
     clock: Mutex<Clock>,
@@ -37,6 +38,7 @@ impl<'a> Work<'a> {
         Self {
             context,
             budget: None,
+            warnings: Warnings::new(context.progress),
             owner,
             clock,
             scope: Mutex::default(),
@@ -44,8 +46,8 @@ impl<'a> Work<'a> {
         }
     }
 
-    pub fn progress(&self) -> &'a dyn Progress {
-        self.context.progress
+    pub fn progress(&self) -> &dyn Progress {
+        &self.warnings
     }
 
     pub fn clock(&self) -> MutexGuard<'_, Clock> {
@@ -138,11 +140,14 @@ impl<'a> Work<'a> {
         let Some(checkpoints) = self.context.checkpoints else { return compute() };
         let name = &format!("{}{}{name}", self.owner, lock(&self.scope));
         if let Some(bytes) = checkpoints.load(name)? {
-            self.progress().note(&format!("resumed from the checkpoint: {name}"));
-            return Ok(wire::decode(&bytes)?);
+            self.progress().detail(&format!("resumed from the checkpoint: {name}"));
+            let (result, warnings): (T, Vec<String>) = wire::decode(&bytes)?;
+            self.warnings.recall(&warnings);
+            return Ok(result);
         }
+        let earlier = self.warnings.lines().len();
         let result = compute()?;
-        checkpoints.save(name, &wire::encode(&result)?)?;
+        checkpoints.save(name, &wire::encode(&(&result, &self.warnings.lines()[earlier..]))?)?;
         Ok(result)
     }
 }

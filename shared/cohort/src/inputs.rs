@@ -42,6 +42,9 @@ pub struct Inputs {
     pub conditions: Vec<String>,
     pub condition_lists: Vec<TextFile>,
     pub genome_build: Option<String>,
+    /// What the user has been told of the flags.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// What the user called each path that has been rewritten.
     pub given_paths: BTreeMap<PathBuf, PathBuf>,
 }
@@ -92,6 +95,7 @@ impl Inputs {
             conditions: Vec::new(),
             condition_lists: Vec::new(),
             genome_build: None,
+            warnings: Vec::new(),
             given_paths: BTreeMap::new(),
         }
     }

@@ -32,6 +32,7 @@ pub struct Summary<'a> {
     section: Option<Section<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub enrichments: Vec<Enrichment<'a>>,
+    warnings: &'a [String],
     settings: Value,
     /// Added last, since the report holds nothing that depends on the machine.
     #[serde(flatten)]
@@ -106,14 +107,14 @@ struct Machine {
 
 impl<'a> Summary<'a> {
     pub fn new(request: &Request, outcome: &'a Outcome) -> Self {
+        let converged = outcome.findings.converged();
         let (section, estimates) = match &outcome.findings {
             Findings::Association(scan, found) => (
-                Some(association(scan, found.as_deref())),
+                Some(association(scan, found.as_deref(), converged)),
                 found.as_ref().map(|it| &it.enrichments),
             ),
             Findings::Effects(found) => (Some(effects(found)), Some(&found.effects.enrichments)),
             Findings::Validation(_, cross_validation) => {
-                let converged = cross_validation.folds.iter().all(|fold| fold.converged);
                 (Some(Section::Validation { cross_validation, converged }), None)
             }
             Findings::Kinship(..) => (None, None),
@@ -131,6 +132,7 @@ impl<'a> Summary<'a> {
             variants: &outcome.variants,
             section,
             enrichments: estimates.into_iter().flatten().map(enrichment).collect(),
+            warnings: &outcome.warnings,
             settings: request.settings(),
             machine: None,
         }
@@ -142,7 +144,11 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn association<'a>(scan: &'a Association, found: Option<&'a FineMap>) -> Section<'a> {
+fn association<'a>(
+    scan: &'a Association,
+    found: Option<&'a FineMap>,
+    converged: bool,
+) -> Section<'a> {
     let Association { genome, model, .. } = scan;
     let round = |Mixture { pi0, effect }, candidates, model: &[_]| {
         let model = model.iter().map(|&variant| genome.variant(variant).id).collect();
@@ -155,8 +161,7 @@ fn association<'a>(scan: &'a Association, found: Option<&'a FineMap>) -> Section
     Section::Association {
         model,
         iterations: found.map_or_else(|| vec![round(scan.scan.mixture, 0, &[])], rounds),
-        converged: scan.converged()
-            && found.is_none_or(|it| it.settled && it.final_model.converged),
+        converged,
         firth: found.map_or(&model.null_model, |it| &it.final_model).firth,
         signals: found.map(
             |FineMap { signals, loci, pips, prior, overlap, final_model, .. }| Signals {

@@ -8,7 +8,10 @@ pub trait Progress: Sync {
     fn end(&self) {}
     /// One task of the current step is done.
     fn advance(&self) {}
+    /// What was read, or assumed of it.
     fn note(&self, _line: &str) {}
+    /// How the analysis went about it, which few users need.
+    fn detail(&self, _line: &str) {}
     fn warn(&self, _line: &str) {}
 }
 

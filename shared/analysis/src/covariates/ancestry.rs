@@ -81,7 +81,7 @@ impl<'a> Axes<'a> {
                 break;
             }
             for (number, values) in followed {
-                self.work.progress().note(&format!(
+                self.work.progress().detail(&format!(
                     "the trait varies with the kinship's principal component {number}, which is now a covariate"
                 ));
                 covariates.push(format!("kinship_pc{number}"), values);

@@ -100,7 +100,7 @@ pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result
             work.step(&name, || selection.iterate(state, &iterations[since..], number == 1))?;
         let leads = iteration.model.len();
         work.progress()
-            .note(&format!("{name}: {leads} of {} candidates chosen", iteration.searched));
+            .detail(&format!("{name}: {leads} of {} candidates chosen", iteration.searched));
         if leads >= selection.scoring.max_variants.max(1) {
             return Err(Refusal::TooManySignals(leads).into());
         }

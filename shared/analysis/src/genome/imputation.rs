@@ -38,7 +38,7 @@ impl Genome {
         let found = work.pass(Phase::Ld, "filling missing calls", &[&self.source], tasks)?;
         let proxies: BTreeMap<_, _> = found.into_iter().flatten().collect();
         if !proxies.is_empty() {
-            work.progress().note(&format!(
+            work.progress().detail(&format!(
                 "{} associated variants take their missing calls from their proxies",
                 proxies.len()
             ));

@@ -65,6 +65,7 @@ pub struct NullModel<'a> {
 pub struct FittedModel {
     /// One for each of `random_effects`.
     pub kappa: Vec<f64>,
+    pub kappa_standard_errors: Option<Vec<f64>>,
     pub dispersion: f64,
     pub random_effects: Vec<String>,
     pub coefficients: IndexMap<String, f64>,
@@ -280,6 +281,7 @@ impl<'a> NullModel<'a> {
     pub fn describe(&self, fit: &Fit) -> FittedModel {
         FittedModel {
             kappa: fit.kappa.clone(),
+            kappa_standard_errors: fit.kappa_errors.clone(),
             dispersion: fit.dispersion,
             random_effects: random_effects(&self.kinship, &self.phenotype).0,
             coefficients: self.covariates.named(&fit.coefficients),

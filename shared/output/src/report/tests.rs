@@ -91,7 +91,7 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
     let round = json!({ "pi0": 0.99, "g": 20.0, "candidates": 2500, "model": vec![""; SIGNALS] });
     let summary = json!({
         "analysis": "run", "version": "1", "trait": "height", "family": "count", "samples": 10_000,
-        "variants": variants, "dropped_samples": {}, "dropped_variants": {}, "signals": SIGNALS,
+        "variants": variants, "dropped_samples": {}, "dropped_variants": {}, "signals": SIGNALS, "warnings": [],
         "null_model": model, "final_model": model, "iterations": vec![round; 20],
         "settings": { "method": { "coverage": 0.95 } },
     });

@@ -13,6 +13,8 @@ use crate::{Family, ScoreModel};
 pub struct Fit {
     /// One for each random effect.
     pub kappa: Vec<f64>,
+    /// Their standard errors, unless the data cannot tell two effects apart.
+    pub kappa_errors: Option<Vec<f64>>,
     /// phi, which is under 1 for underdispersed counts alone.
     pub dispersion: f64,
     /// One for each row of the design, and then for each packed column.

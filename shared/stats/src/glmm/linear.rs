@@ -43,11 +43,13 @@ impl MixedModel<'_> {
         let mut linear = Linear { standardised, own };
         let Estimated { kappa, solution, converged, steps, .. } =
             reml::estimate(&self.effects, kappa, &mut linear, solver)?.ok_or(FitError::Diverged)?;
+        let kappa_errors = solution.errors(variance);
         let (mut coefficients, taken) =
             (solution.coefficients * unit, plain + least_squares(&Array1::ones(people)) * mean);
         coefficients.iter_mut().zip(taken).for_each(|(it, taken)| *it += taken);
         Ok(Fit {
             kappa: kappa.iter().map(|kappa| kappa * variance).collect(),
+            kappa_errors,
             dispersion: 1.0,
             coefficients: coefficients.to_vec(),
             firth: false,

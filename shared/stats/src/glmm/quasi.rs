@@ -53,6 +53,7 @@ impl MixedModel<'_> {
         };
         Ok(reml::estimate(&self.effects, kappa, &mut quasi, solver)?.map(|found| Fit {
             kappa: found.kappa,
+            kappa_errors: found.solution.errors(1.0),
             dispersion: quasi.dispersion,
             coefficients: found.solution.coefficients.to_vec(),
             firth,

@@ -28,6 +28,14 @@ pub(super) struct Solution {
     pub slopes: Array2<f64>,
 }
 
+impl Solution {
+    /// The kappas' standard errors, times `unit`. I is twice their information.
+    pub fn errors(&self, unit: f64) -> Option<Vec<f64>> {
+        let covariance = inverse(self.information.view()).ok()?;
+        Some(covariance.diag().iter().map(|it| unit * (2.0 * it).sqrt()).collect())
+    }
+}
+
 pub(super) trait StepSolver {
     /// The change in a step below which a fit has converged, and the most steps that it may take.
     fn limits(&self) -> (f64, usize);

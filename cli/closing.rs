@@ -1,13 +1,14 @@
 //! The closing printout, made from a finished result folder.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
+use fineloci_output::{SignalTable, StoredResult};
 use serde_json::Value;
 
 use crate::{failure::Failure, output};
 
 /// The columns of `signals.tsv` that are shown: name, heading, and decimals for rounded numbers.
-const COLUMNS: [(&str, &str, Option<usize>); 10] = [
+const COLUMNS: [(&str, &str, Option<usize>); 11] = [
     ("signal", "signal", None),
     ("variant", "variant", None),
     ("chromosome", "chr", None),
@@ -18,6 +19,7 @@ const COLUMNS: [(&str, &str, Option<usize>); 10] = [
     ("probability", "probability", Some(3)),
     ("pip", "pip", Some(3)),
     ("set_size", "set size", None),
+    ("nearest_gene", "nearest gene", None),
 ];
 
 /// With more signals, the table would scroll the warnings away.
@@ -25,16 +27,10 @@ const MAX_SHOWN: usize = 100;
 
 /// Prints the signals in `folder`, if its analysis looks for any, and what to know about the fit.
 pub fn print(folder: &Path) -> Result<(), Failure> {
-    let unreadable = |error: &dyn std::error::Error| {
-        Failure::other(format!("cannot read the result in {}: {error}", folder.display()))
-    };
-    let summary = fs::read(folder.join("summary.json")).map_err(|error| unreadable(&error))?;
-    let summary: Value = serde_json::from_slice(&summary).map_err(|error| unreadable(&error))?;
-    let signals = folder.join("signals.tsv");
-
-    let mut text = String::new();
-    if signals.is_file() {
-        text += &signal_table(&fs::read_to_string(signals).map_err(|error| unreadable(&error))?);
+    let result = StoredResult::open(folder).map_err(Failure::other)?;
+    let (summary, mut text) = (&result.summary, String::new());
+    if let Some(signals) = result.signals().map_err(Failure::other)? {
+        text += &signal_table(&signals);
         if let (Some(0), Some(loci @ 1..)) = (summary["signals"].as_u64(), summary["loci"].as_u64())
         {
             text += &format!("loci with p < 5e-8: {loci}; loci.tsv has each one's probability\n");
@@ -48,6 +44,19 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
     }
     if let Some(validation) = summary.get("cross_validation") {
         text += &accuracy(validation);
+    }
+    if let (Some(rate), Some(lost)) =
+        (summary["match_rate"].as_f64(), summary["lost_weight"].as_f64())
+    {
+        let [matched, all, swapped] = ["matched", "weights", "swapped"].map(|it| &summary[it]);
+        text += &format!(
+            "{matched} of {all} weights matched ({:.1}%), {swapped} with swapped alleles; {:.1}% of the weight was lost\n",
+            100.0 * rate,
+            100.0 * lost
+        );
+    }
+    if summary["analysis"] == "coloc" {
+        text += &verdicts(summary);
     }
     if summary["firth"] == true {
         text += "note: the fit used Firth's penalty to keep its coefficients finite\n";
@@ -81,20 +90,27 @@ fn in_any_unit(number: f64, decimals: usize) -> String {
     }
 }
 
-fn signal_table(tsv: &str) -> String {
-    let mut lines = tsv.lines().map(|line| line.split('\t').collect::<Vec<_>>());
-    let header = lines.next().unwrap_or_default();
-    let mut rows = vec![COLUMNS.map(|(_, heading, _)| heading.to_owned()).to_vec()];
-    for cells in lines {
-        let shown = COLUMNS.map(|(name, _, decimals)| {
-            let cell = header.iter().zip(&cells).find(|(it, _)| **it == name).map_or("", |it| it.1);
-            match (decimals, cell.parse::<f64>()) {
+fn verdicts(summary: &Value) -> String {
+    let counts =
+        summary["verdicts"].as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
+    let counts = Vec::from_iter(counts.map(|(verdict, count)| format!("{count} {verdict}")));
+    match summary["pairs"].as_u64() {
+        Some(0) => "no signal lies in a locus of another trait\n".to_owned(),
+        _ => format!("Pairs of signals in coloc.tsv: {}\n", counts.join(", ")),
+    }
+}
+
+fn signal_table(SignalTable { columns, rows: signals }: &SignalTable) -> String {
+    let shown = || COLUMNS.iter().filter(|(name, ..)| columns.iter().any(|it| it == name));
+    let mut rows = vec![Vec::from_iter(shown().map(|(_, heading, _)| heading.to_string()))];
+    for signal in signals {
+        let cells =
+            shown().map(|&(name, _, decimals)| match (decimals, signal[name].parse::<f64>()) {
                 (Some(_), Ok(beta)) if name == "beta" => in_any_unit(beta, 3),
                 (Some(decimals), Ok(number)) => format!("{number:.decimals$}"),
-                _ => cell.to_owned(),
-            }
-        });
-        rows.push(shown.to_vec());
+                _ => signal[name].clone(),
+            });
+        rows.push(cells.collect());
     }
     match rows.len() - 1 {
         0 => "no signal found\n".to_owned(),

@@ -31,6 +31,7 @@ pub struct LocalArgs {
 
 pub fn run(command: AnalysisCommand<LocalArgs>) -> Result<(), Failure> {
     let (mut request, LocalArgs { output, rerun, machine }) = command.into_request()?;
+    rerun.check(&request)?;
     machine.start_threads()?;
     let memory = machine.memory();
     let digests = match rerun.skip_done && output.holds_any(&request) {
@@ -38,7 +39,7 @@ pub fn run(command: AnalysisCommand<LocalArgs>) -> Result<(), Failure> {
         false => Vec::new(),
     };
     if !output.prepare(&mut request, &digests)? {
-        return Ok(());
+        return rerun.finish_skipped(&request, &output.out, memory);
     }
     if rerun.dry_run {
         let verdicts = with_context(memory, |context| fineloci_analysis::check(&request, context))?;
@@ -80,6 +81,7 @@ fn analyse_traits(request: &Request, memory: u64, output: &OutputArgs) -> Result
         fineloci_output::analyse_traits_into(request, context, &mut folders)?;
         Ok::<_, Error>(folders.ended)
     })?;
+    results::list_traits(&output.out, memory, true)?;
     results::conclude(&ended)
 }
 

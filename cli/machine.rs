@@ -30,12 +30,9 @@ impl MachineArgs {
         })
     }
 
-    /// In bytes. The default leaves room for the program itself and for mapped files.
+    /// In bytes.
     pub fn memory(&self) -> u64 {
-        self.memory.unwrap_or_else(|| {
-            let limits = system_memory().into_iter().chain([slurm_memory(&variable)]);
-            limits.flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX) / 5 * 4
-        })
+        self.memory.unwrap_or_else(allowed_memory)
     }
 
     /// Sizes the global rayon pool, and says where its threads keep scratch files. Call it once, before any work.
@@ -44,6 +41,12 @@ impl MachineArgs {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build_global();
         pool.map_err(|error| Failure::other(format!("cannot start the threads: {error}")))
     }
+}
+
+/// It leaves room for the program itself and for mapped files.
+pub fn allowed_memory() -> u64 {
+    let limits = system_memory().into_iter().chain([slurm_memory(&variable)]);
+    limits.flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX) / 5 * 4
 }
 
 /// The machine's memory, and the limit of this process's cgroup.

@@ -3,6 +3,7 @@
 mod analysis;
 mod closing;
 mod cluster;
+mod coloc;
 mod demo;
 mod failure;
 mod local;
@@ -45,6 +46,8 @@ impl Cli {
 enum Command {
     #[command(flatten)]
     Analysis(Box<AnalysisCommand<LocalArgs>>),
+    /// Find the signals of different traits that have the same causal variant
+    Coloc(coloc::ColocArgs),
     /// Simulate a cohort and a trait, or put a trait on given genotypes, with the truth beside it
     Simulate(Box<simulate::SimulateArgs>),
     /// Simulate a small cohort, fine-map it, and show the signals beside the truth
@@ -60,6 +63,7 @@ impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
             Self::Analysis(command) => local::run(*command),
+            Self::Coloc(args) => coloc::run(args),
             Self::Simulate(args) => simulate::run(*args),
             Self::Demo(args) => demo::run(args),
             Self::Cluster(command) => command.run(),

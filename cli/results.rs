@@ -26,6 +26,32 @@ pub struct RerunArgs {
     pub dry_run: bool,
 }
 
+impl RerunArgs {
+    pub fn check(&self, request: &Request) -> Result<(), Failure> {
+        if self.skip_done && request.analysis.reads_in_part() {
+            return Err(Failure::bad_input(format!(
+                "`{}` takes no --skip-done, since comparing the genotypes would take longer than it does; give --overwrite",
+                request.analysis.name()
+            )));
+        }
+        Ok(())
+    }
+
+    /// When every result is there already, an earlier command may still have stopped before it listed them.
+    pub fn finish_skipped(
+        &self,
+        request: &Request,
+        out: &Path,
+        memory: u64,
+    ) -> Result<(), Failure> {
+        if request.has_several_traits() && !self.dry_run {
+            list_traits(out, memory, false)
+        } else {
+            Ok(())
+        }
+    }
+}
+
 impl OutputArgs {
     /// Where one of several traits goes.
     pub fn inside(&self, folder: &str) -> Self {
@@ -109,6 +135,22 @@ pub fn advise_skipping(is_one_of_several: bool) -> impl Fn(FolderError) -> Failu
 pub fn print_trait(name: &str, folder: &Path) -> Result<(), Failure> {
     output::announce(&format!("== {name}\n"))?;
     closing::print(folder)
+}
+
+/// Writes the table and the page that list the traits in `out`. Their own results are whole without these.
+pub fn list_traits(out: &Path, memory: u64, is_announced: bool) -> Result<(), Failure> {
+    let progress = ProgressDisplay::new();
+    let written = out.is_dir().then(|| fineloci_output::write_overview(out, memory, &progress));
+    progress.end();
+    match written {
+        Some(Ok(true)) if is_announced => {
+            output::announce(&format!("All traits are in {}\n", out.join("index.html").display()))?
+        }
+        Some(Err(error)) => progress
+            .warn(&format!("the traits' combined table and index were not written: {error}")),
+        _ => (),
+    }
+    Ok(())
 }
 
 /// Said as it happens, since the other traits may take hours.

@@ -35,6 +35,7 @@ pub const CASES: &[Case] = &[
     },
     Case { name: "dosages", about: "dosages from each format, beside plink2 --freq", run: dosages },
     Case { name: "traits", about: "ten traits from 8-bit BGEN dosages", run: traits },
+    Case { name: "score", about: "`score` from each format, beside plink2 --score", run: score },
 ];
 
 struct Format {
@@ -73,6 +74,16 @@ const BCF: Format = Format {
     ..VCF
 };
 const VCF_DOSAGES: Format = Format { export: "--export vcf bgz id-paste=iid vcf-dosage=DS", ..VCF };
+
+const BED: Format =
+    Format { name: "bed", export: "--make-bed", ending: "bed", flag: "--bfile", import: "" };
+
+impl Format {
+    fn give_to_plink2<'a>(&self, plink2: &'a mut Command, file: &Path) -> &'a mut Command {
+        let name = if self.import.is_empty() { file.with_extension("") } else { file.to_owned() };
+        plink2.arg(self.flag).arg(name).args(self.import.split_whitespace())
+    }
+}
 
 /// The cohort in another format, made once and kept in its folder.
 fn exported(session: &Session, cohort: &Cohort, format: &Format, imputed: bool) -> Result<PathBuf> {
@@ -149,9 +160,7 @@ fn compare(session: &Session, default: Size, formats: &[Format], imputed: bool) 
         let file = exported(session, &cohort, format, imputed)?;
         let (ours, pass) = run(session, &cohort, format.flag, &file)?;
         let mut freq = peers::plink2(session, "--freq");
-        let name = if format.flag == PGEN.flag { file.with_extension("") } else { file.clone() };
-        let theirs = session
-            .measure(freq.arg(format.flag).arg(name).args(format.import.split_whitespace()))?;
+        let theirs = session.measure(format.give_to_plink2(&mut freq, &file))?;
         let most = |applies: bool, most| applies.then_some(most);
         session.judge("MB in the file", file.metadata()?.len() as f64 / 1e6, None);
         let whole = ours.cpu_seconds / bed.cpu_seconds;
@@ -168,6 +177,66 @@ fn compare(session: &Session, default: Size, formats: &[Format], imputed: bool) 
             pass / theirs.cpu_seconds,
             most(format.flag == BGEN.flag, 1.0),
         );
+    }
+    Ok(())
+}
+
+/// A weight on every variant, and on one in a hundred.
+fn score(session: &mut Session) -> Result<()> {
+    let cohort = session.cohort(session.options.on.unwrap_or(Size::Small))?;
+    let (bim, weights) =
+        (fs::read_to_string(cohort.bfile.with_extension("bim"))?, session.scratch("weights.tsv"));
+    let line = |line: &str| {
+        let (cells, weight) = (Vec::from_iter(line.split('\t')), xxh3_64(line.as_bytes()) as i32);
+        format!(
+            "{}\t{}\t{:.5e}\t{}\t{}\t{}\n",
+            cells[1],
+            cells[4],
+            f64::from(weight) * 1e-12,
+            cells[0],
+            cells[3],
+            cells[5]
+        )
+    };
+    let formats = [(BED, false), (PGEN, false), (PGEN, true), (BGEN, true), (VCF, false)];
+    // The others take long to write for a larger cohort.
+    for (format, imputed) in
+        formats.iter().take(if session.options.on.is_some() { 2 } else { formats.len() })
+    {
+        let file = exported(session, &cohort, format, *imputed)?;
+        for step in [1, 100] {
+            let rows = String::from_iter(bim.lines().step_by(step).map(line));
+            fs::write(
+                &weights,
+                format!(
+                    "variant\teffect_allele\tweight\tchromosome\tposition\tother_allele\n{rows}"
+                ),
+            )?;
+            let mut ours = session.fineloci("score --overwrite");
+            ours.arg(format.flag)
+                .arg(&file)
+                .arg("--weights")
+                .arg(&weights)
+                .arg("--out")
+                .arg(session.scratch("scores"));
+            let mut theirs = peers::plink2(session, "");
+            format
+                .give_to_plink2(&mut theirs, &file)
+                .arg("--score")
+                .arg(&weights)
+                .args(["1", "2", "3", "header"]);
+            let [ours, theirs] = [session.measure(&mut ours)?, session.measure(&mut theirs)?];
+            session.show(
+                &format!("{}, 1 in {step}", file.file_name().unwrap_or_default().display()),
+                ours,
+            );
+            session.show("plink2 --score", theirs);
+            session.judge(
+                "wall time / plink2's",
+                ours.wall_seconds / theirs.wall_seconds,
+                Some(1.0),
+            );
+        }
     }
     Ok(())
 }

@@ -90,6 +90,7 @@ struct Study {
 
 fn names() -> Vec<&'static str> {
     let of_sets = sets::designs::ALL.iter().map(|design| design.name);
+    let of_sets = of_sets.chain(sets::coloc::DESIGNS.iter().map(|design| design.name));
     designs::all().iter().map(|design| design.name).chain(of_sets).collect()
 }
 
@@ -127,9 +128,13 @@ fn run(options: &Options) -> Result<()> {
         })
         .flatten()
         .collect();
+    let of_pairs: Vec<_> = (sets::coloc::DESIGNS.iter().filter(|design| is_chosen(design.name)))
+        .filter_map(|design| attempt(design.name, &mut failed, || design.study(&lab, options)))
+        .collect();
     println!("Seed {}. Each figure is followed by its standard error.", options.seed);
     tables::print(&studies);
     sets::tables::print(&of_sets);
+    sets::coloc::print(&of_pairs);
     let mut verdicts = tables::verdicts(&studies);
     verdicts.extend(of_sets.iter().flat_map(sets::Study::verdicts));
     tables::print_verdicts(&verdicts);

@@ -2,6 +2,7 @@
 
 mod data;
 mod effects;
+mod follow_up;
 mod genotypes;
 mod method;
 mod peers;
@@ -17,6 +18,7 @@ pub use self::{
 use self::{
     data::{KinshipArgs, QualityArgs, SiblingArgs, TestedArgs, TraitArgs},
     effects::EstimationArgs,
+    follow_up::{GeneArgs, LdArgs, ScoreArgs},
     genotypes::GenotypeArgs,
     method::{FilterArgs, KinshipVariantArgs, LocoArgs, MetadataArgs, MethodArgs},
     peers::PeerArgs,
@@ -35,6 +37,8 @@ pub enum AnalysisCommand<Place: Args> {
         args: WithPriors<Place>,
         #[command(flatten)]
         metadata: MetadataArgs,
+        #[command(flatten)]
+        genes: GeneArgs,
     },
     /// Test every variant in a mixed model (the first screen of `run` alone)
     Scan {
@@ -61,6 +65,16 @@ pub enum AnalysisCommand<Place: Args> {
     },
     /// Write the kinship matrix, in GCTA's binary format
     Grm(GrmArgs<Place>),
+    /// Give each person a polygenic score, from the weights of `run` or `effects`
+    #[command(
+        after_help = "Example:\n  fineloci score --bfile others --weights results --out scores"
+    )]
+    Score(ScoreArgs<Place>),
+    /// Write the correlations of a locus's variants; with a trait's flags, among the people who have it
+    #[command(
+        after_help = "Example:\n  fineloci ld --bfile cohort --region 19:44800000-45000000 --out ld"
+    )]
+    Ld(LdArgs<Place>),
 }
 
 #[derive(Args)]
@@ -140,8 +154,9 @@ impl<Place: Args> AnalysisCommand<Place> {
     /// Reads the small tables into the request. Genotypes and kinship matrices stay on disk.
     pub fn into_request(self) -> Result<(Request, Place), Failure> {
         match self {
-            Self::Run { args, metadata } => {
+            Self::Run { args, metadata, genes } => {
                 let (mut request, place) = args.into_request(Analysis::Run)?;
+                request.inputs.genes = genes.read()?;
                 request.inputs.genome_build = metadata.genome_build;
                 Ok((request, place))
             }
@@ -152,6 +167,8 @@ impl<Place: Args> AnalysisCommand<Place> {
                 Ok((request, place))
             }
             Self::Effects(args) => args.into_request(),
+            Self::Score(args) => args.into_request(),
+            Self::Ld(args) => args.into_request(),
             Self::Cv { folds, args, estimation } => {
                 let (mut request, place) =
                     args.into_request(Analysis::Cv { folds: folds.into() })?;

@@ -20,7 +20,10 @@ use fineloci_tasks::Progress;
 use tonic::{Code, Status};
 
 use super::{client::Client, view};
-use crate::{closing, failure::Failure, output::OutputArgs, progress::ProgressDisplay, results};
+use crate::{
+    closing, failure::Failure, machine::allowed_memory, output::OutputArgs,
+    progress::ProgressDisplay, results,
+};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
@@ -88,6 +91,9 @@ pub async fn fetch(
     };
     drop(follower);
     let results = has_one_result(&job).then(|| download.whole.commit()).transpose()?;
+    if job.finished_traits().next().is_some() {
+        results::list_traits(&download.output.out, allowed_memory(), !json)?;
+    }
     if json {
         view::print_json(&view::job_json(&job))?;
     }

@@ -22,6 +22,7 @@ use super::{
 use crate::{
     analysis::AnalysisCommand,
     failure::Failure,
+    machine::allowed_memory,
     output::{self, OutputArgs},
     progress::ProgressDisplay,
     results::{self, RerunArgs},
@@ -72,6 +73,7 @@ impl SubmitArgs {
             Failure::bad_input("give --access, the access.toml that the coordinator wrote")
         })?;
         let (mut request, Destination { out, overwrite, rerun }) = self.analysis.into_request()?;
+        rerun.check(&request)?;
         let output = out.clone().map(|out| OutputArgs { out, overwrite });
         let target = Target { file, address: self.address };
         let name = self.job_name.unwrap_or_else(|| default_name(&request));
@@ -97,7 +99,7 @@ impl SubmitArgs {
                     digests = read_digests(client.jobs.digest(upload).await?.into_inner())?;
                 }
                 if !output.prepare(&mut request, &digests)? {
-                    return Ok(());
+                    return rerun.finish_skipped(&request, &output.out, allowed_memory());
                 }
             }
             _ => {}

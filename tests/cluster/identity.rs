@@ -80,3 +80,22 @@ fn so_do_the_methods_of_effects() {
     let cluster = assert_same_on_two_workers(cohort, &analyses.each_ref().map(String::as_str));
     assert!(cluster.sandbox.table("together/weights.tsv").column("called").contains(&"1"));
 }
+
+#[test]
+fn so_do_genes_scores_and_ld() {
+    let cluster = Cluster::start("");
+    let _worker = cluster.worker("");
+    cluster.sandbox.write("genes.bed", "1\t10\t900000\tFIRST\n2\t10\t900000\tSECOND\n");
+    for (analysis, out) in [
+        (&*format!("run {COHORT} --genes genes.bed"), "run"),
+        ("score --bfile sim/cohort --weights run", "score"),
+        ("ld --bfile sim/cohort --chr 2", "ld"),
+    ] {
+        cluster.sandbox.ok(&format!("{analysis} --out {out}"));
+        cluster.client(&format!("submit {analysis} --out together --overwrite")).exits_with(0);
+        assert!(
+            tables(&cluster.sandbox, out) == tables(&cluster.sandbox, "together"),
+            "{analysis}"
+        );
+    }
+}

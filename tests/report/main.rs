@@ -4,3 +4,4 @@
 mod common;
 mod cv;
 mod page;
+mod script;

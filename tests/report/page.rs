@@ -34,12 +34,12 @@ fn remove_heterozygotes(sandbox: &Sandbox, rows: impl Iterator<Item = usize>) {
     sandbox.write("sim/cohort.bed", bed);
 }
 
-fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     text.split_once(start).expect(start).1.split_once(end).expect(end).0
 }
 
 /// The page after a browser has parsed it, written out again.
-fn parsed(sandbox: &Sandbox, page: &str) -> String {
+pub fn parsed(sandbox: &Sandbox, page: &str) -> String {
     let mut chromium = Command::new("chromium");
     chromium
         .args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"])
@@ -70,7 +70,7 @@ fn shows_every_signal_and_iteration_and_no_one_s_id() {
     let iterations = summary["iterations"].as_array().unwrap().len();
     assert_eq!(page.matches("class=\"round\"").count(), iterations);
     assert!(page.contains(&format!("λ = {:.3}", summary["lambda"].as_f64().unwrap())));
-    assert!(!["<script", "src=", "http:", "https:", "NaN"].iter().any(|it| page.contains(it)));
+    assert!(!["src=", "http:", "https:", "NaN"].iter().any(|it| page.contains(it)));
     assert!(!sandbox.table("sim/traits.tsv").column("IID").iter().any(|id| page.contains(id)));
 }
 

@@ -15,3 +15,4 @@ mod repeated;
 mod several;
 mod standard;
 mod support;
+mod terminal;

@@ -19,8 +19,9 @@ fn traits(cohort: &str) -> Sandbox {
 /// `once` is the step that must not be repeated for each trait.
 fn check_sharing(cohort: &str, once: &str) {
     let sandbox = traits(cohort);
-    let all = sandbox.ok(&format!("run {FILES} --qt --pheno-name most,Y{{1:2}} --out all"));
-    assert_eq!(sandbox.list("all"), ["Y1", "Y2", "most"]);
+    let all =
+        sandbox.ok(&format!("run {FILES} --qt --pheno-name most,Y{{1:2}} --out all --verbose"));
+    assert_eq!(sandbox.list("all")[1..], ["Y1", "Y2", "index.html", "most", "signals.tsv"]);
     assert_has(&all.stdout, &["== most\n", "== Y2\n", "Results are in all/Y1"]);
 
     sandbox.ok(&format!("run {FILES} --qt --pheno-name Y2 --out Y2"));

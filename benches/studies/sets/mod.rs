@@ -1,5 +1,6 @@
 //! Studies of traits whose causal variants are too crowded to be told into loci: only sets and PIPs are scored.
 
+pub mod coloc;
 pub mod designs;
 pub mod tables;
 

@@ -14,14 +14,13 @@ use crate::{
 const REGIONS: usize = 40;
 const VCF: &str = "genotypes.chr22.vcf.gz";
 
-/// The regions take turns.
 pub fn replicate(
     lab: &Lab,
     archive: &Path,
     name: &str,
     number: usize,
 ) -> Result<(Replicate, Truth)> {
-    let bfile = region(lab, archive, (number - 1) % REGIONS)?;
+    let bfile = region(lab, archive, number)?;
     lab.drawn((name, number), bfile.clone(), "1 to 3 variants of 5% to 20%", |random| {
         let causal = random.random_range(1..=3);
         let effect =
@@ -33,7 +32,8 @@ pub fn replicate(
     })
 }
 
-fn region(lab: &Lab, archive: &Path, index: usize) -> Result<PathBuf> {
+/// The regions take turns.
+pub fn region(lab: &Lab, archive: &Path, number: usize) -> Result<PathBuf> {
     let folder = lab.cache.join("cohorts/regions");
     let bfile = |index| folder.join(format!("region-{index}"));
     cached(&folder, &format!("{REGIONS} regions"), || {
@@ -61,5 +61,5 @@ fn region(lab: &Lab, archive: &Path, index: usize) -> Result<PathBuf> {
         }
         Ok(())
     })?;
-    Ok(bfile(index))
+    Ok(bfile((number - 1) % REGIONS))
 }

@@ -62,6 +62,10 @@ impl Trait {
         let mut causal: Vec<_> =
             common_rows(files)?.sample(random, effects.len()).copied().collect();
         causal.sort_unstable();
+        Self::of_variants(files, causal, effects)
+    }
+
+    pub fn of_variants(files: &Fileset, causal: Vec<u32>, effects: &[f64]) -> Result<Self> {
         let mut values = Array1::zeros(files.people.len());
         for (&row, effect) in causal.iter().zip(effects) {
             let calls = dosages(files, &[row])?;

@@ -5,15 +5,15 @@ use fineloci_genotypes::Imputation;
 use fineloci_tasks::Phase;
 
 use crate::{
-    Analysis, Association, Context, Findings, Outcome, People, Plan, Refusal, Request, Result,
-    VariantCounts, cv,
+    Analysis, Association, Context, Findings, FineMap, LdMatrix, Outcome, People, Plan, Refusal,
+    Request, Result, VariantCounts, cv,
     digest::Digester,
     effects, fine_map,
     kinship::{SharedKinship, read_variants},
     null_model::NullModel,
     plan::{Planner, Size},
     regression::Regression,
-    scan,
+    scan, score,
     work::Work,
 };
 
@@ -22,8 +22,9 @@ pub fn analyse(request: &Request, context: &Context) -> Result<Outcome> {
     let work = Work::new(context, None);
     work.warnings.recall(&request.inputs.warnings);
     let (cohort, plan) = load(request, &work)?;
-    let digester = Digester::new(request, &cohort, context)?;
-    analyse_cohort(work, request, cohort, &plan, &digester, None)
+    let digester =
+        (!request.analysis.reads_in_part()).then(|| Digester::new(request, &cohort, context));
+    analyse_cohort(work, request, cohort, &plan, digester.transpose()?.as_ref(), None)
 }
 
 /// The cohort of a request with one trait or none.
@@ -48,11 +49,12 @@ pub fn analyse_cohort<'a>(
     request: &Request,
     cohort: Cohort,
     plan: &'a Plan,
-    digester: &Digester,
+    digester: Option<&Digester>,
     shared: Option<&SharedKinship>,
 ) -> Result<Outcome> {
     work.budget = Some(plan);
-    let (people, digest, watch) = (People::of(&cohort), digester.of(&cohort), cohort.watch.clone());
+    let (people, digest, watch) =
+        (People::of(&cohort), digester.map(|it| it.of(&cohort)), cohort.watch.clone());
     let (variants, findings) = watch.unless_changed(find(&work, request, cohort, shared))?;
     if !findings.converged() {
         work.progress().warn("the fit did not converge, so treat these results with care");
@@ -76,6 +78,14 @@ fn find(
             let matrix = variants.matrix(work, Imputation::Exact)?;
             (genome.tally(variants.rows.len()), Findings::Kinship(cohort.samples, matrix))
         }
+        Analysis::Score => {
+            let (counts, scores) = score::run(work, &cohort)?;
+            (counts, Findings::Scores(cohort.samples, scores.into()))
+        }
+        Analysis::Ld => {
+            let matrix = LdMatrix::new(work, request, &cohort)?;
+            (matrix.genome.tally(0), Findings::Ld(matrix.into()))
+        }
         Analysis::Cv { folds } => {
             let (counts, validation) = cv::run(work, request, &cohort, folds)?;
             (counts, Findings::Validation(cohort.samples, validation.into()))
@@ -90,7 +100,9 @@ fn find(
             let (scanned, mut signals) = (scan::run(&null, &fit)?, None);
             if request.analysis == Analysis::Run {
                 null = null.imputed(&scanned.scan.z)?;
-                signals = Some(fine_map::run(&null, &fit, &scanned.scan, &priors)?.into());
+                let found = fine_map::run(&null, &fit, &scanned.scan, &priors)?;
+                let polygenic = Some(null.polygenic(&found.model.fit)?);
+                signals = Some(FineMap { polygenic, ..found }.into());
             }
             let counts = null.genome.tally(null.kinship.variants_used());
             (counts, Findings::Association(Association::new(null, &fit, scanned).into(), signals))

@@ -99,6 +99,6 @@ impl<'a> Batch<'a> {
         work.warnings.recall(warnings);
         let mut cohort = sources.cohort(of.index, work.progress())?;
         cohort.take_matrices(everyone, context.memory)?;
-        analyse_cohort(work, request, cohort, plan, digester, kinship.as_ref())
+        analyse_cohort(work, request, cohort, plan, Some(digester), kinship.as_ref())
     }
 }

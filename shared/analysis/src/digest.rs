@@ -1,6 +1,6 @@
 //! What a result was made from, as one checksum, so that a rerun can tell whether it still holds.
 //!
-//! It covers the settings, the bytes of the genotype, kinship, list, annotation and prior files, and
+//! It covers the settings, the bytes of the genotype, kinship, list, annotation and prior files, the genes, and
 //! the people and columns that the trait's own model takes from the tables. So other traits' columns
 //! may come, go and change. Every analysis reads all its genotypes anyway, and a checksum takes a
 //! small share of that time. No part is kept alone, so a guess at a person's value cannot be checked
@@ -61,6 +61,7 @@ impl Digester {
         for path in request.inputs.paths_read().iter().filter(|path| !mapped.contains(path)) {
             checksum = checksum.and(&of_file(path, context.root)?);
         }
+        checksum = request.inputs.genes.iter().fold(checksum, Checksum::and);
         Ok(Self(request.inputs.lists_and_priors().fold(checksum, Checksum::and)))
     }
 

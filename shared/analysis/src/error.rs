@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use fineloci_cohort::InputError;
 use fineloci_genotypes::GenotypeError;
 use fineloci_linalg::NotPositiveDefinite;
-use fineloci_stats::glmm::FitError;
+use fineloci_stats::{Policy, glmm::FitError};
 use fineloci_tasks::{StageError, wire::WireError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -34,7 +34,7 @@ pub enum Error {
 /// Well-formed inputs that cannot be analysed.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("{}: no variant is left to test; dropped: {dropped}", path.display())]
+    #[error("{}: no variant is left; dropped: {dropped}", path.display())]
     NoVariants { path: PathBuf, dropped: String },
     #[error("{}: no autosomal variant passes the filters, so there is no kinship; give --grm or --kinship-bfile", .0.display())]
     NoKinshipVariants(PathBuf),
@@ -64,6 +64,8 @@ pub enum Refusal {
         "--loco needs kinship variants on a second chromosome; give genome-wide genotypes with --kinship-bfile"
     )]
     OneChromosome,
+    #[error("{0} variants pass the filters, and `ld` takes {most}; give a shorter --region", most = Policy::MAX_LD_VARIANTS)]
+    TooMuchLd(usize),
     #[error("the request names no trait")]
     NoTrait,
     #[error("the job's genotype or kinship files have changed since it began; submit it again")]

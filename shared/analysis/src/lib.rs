@@ -42,6 +42,7 @@ mod estimation;
 mod fine_map;
 mod genome;
 mod kinship;
+mod ld;
 mod null_model;
 mod outcome;
 mod plan;
@@ -49,6 +50,7 @@ pub mod raster;
 mod regression;
 mod request;
 mod scan;
+mod score;
 mod solver;
 mod warnings;
 mod work;
@@ -65,12 +67,14 @@ pub use self::{
     effects::{CovariateFit, Details, EffectSizes, Effects, PathPoint, Support},
     error::{Error, Refusal, Result},
     estimation::{Estimation, Estimator},
-    fine_map::{FineMap, Iteration, Locus},
+    fine_map::{FineMap, Iteration, Locus, SignalDetail},
     genome::{Genome, VariantCounts},
-    null_model::FittedModel,
+    ld::LdMatrix,
+    null_model::{FittedModel, Polygenic},
     outcome::{Findings, Outcome, People},
     plan::Plan,
     request::{Analysis, Filters, Method, Request, Selection, Trait},
     scan::{Association, ScanModel},
+    score::{Matching, Scores},
     solver::Solver,
 };

@@ -7,7 +7,10 @@ use indexmap::IndexMap;
 use ndarray::Array2;
 use serde::Serialize;
 
-use crate::{Association, Clock, Digest, EffectSizes, FineMap, Genome, Validation, VariantCounts};
+use crate::{
+    Association, Clock, Digest, EffectSizes, FineMap, Genome, LdMatrix, Scores, Validation,
+    VariantCounts,
+};
 
 pub struct Outcome {
     pub people: People,
@@ -15,7 +18,7 @@ pub struct Outcome {
     pub findings: Findings,
     pub warnings: Vec<String>,
     /// Of all that it was made from.
-    pub digest: Digest,
+    pub digest: Option<Digest>,
     pub clock: Clock,
 }
 
@@ -28,6 +31,8 @@ pub enum Findings {
     Effects(Box<EffectSizes>),
     Validation(Ids, Box<Validation>),
     Kinship(Ids, Array2<f32>),
+    Scores(Ids, Box<Scores>),
+    Ld(Box<LdMatrix>),
 }
 
 impl Findings {
@@ -39,7 +44,7 @@ impl Findings {
             }
             Self::Effects(found) => found.effects.converged,
             Self::Validation(_, found) => found.folds.iter().all(|fold| fold.converged),
-            Self::Kinship(..) => true,
+            Self::Kinship(..) | Self::Scores(..) | Self::Ld(_) => true,
         }
     }
 }

@@ -102,6 +102,8 @@ pub enum Analysis {
     Effects,
     Cv { folds: usize },
     Grm,
+    Score,
+    Ld,
 }
 
 impl Analysis {
@@ -113,7 +115,14 @@ impl Analysis {
             Self::Effects => "effects",
             Self::Cv { .. } => "cv",
             Self::Grm => "grm",
+            Self::Score => "score",
+            Self::Ld => "ld",
         }
+    }
+
+    /// Whether it may need only a small part of the genotypes, so that a checksum of them all would be most of its work.
+    pub fn reads_in_part(self) -> bool {
+        matches!(self, Self::Score | Self::Ld)
     }
 }
 

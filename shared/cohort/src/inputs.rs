@@ -6,7 +6,7 @@ use std::{
 };
 
 use fineloci_stats::Family;
-use fineloci_tables::{GenotypeFormat, GenotypePaths, KinshipPaths, PlinkPaths, TextFile};
+use fineloci_tables::{Genes, GenotypeFormat, GenotypePaths, KinshipPaths, PlinkPaths, TextFile};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -20,7 +20,7 @@ pub struct Inputs {
     pub autosomes: Option<u32>,
     pub kinship_genotypes: Option<GenotypePaths>,
     pub kinship_matrices: Vec<KinshipPaths>,
-    /// Absent for `grm`.
+    /// Absent for `grm` and `score`, and perhaps for `ld`.
     pub phenotype: Option<TraitInputs>,
     pub keep: Vec<TextFile>,
     pub remove: Vec<TextFile>,
@@ -42,6 +42,11 @@ pub struct Inputs {
     pub conditions: Vec<String>,
     pub condition_lists: Vec<TextFile>,
     pub genome_build: Option<String>,
+    #[serde(default)]
+    pub genes: Option<Genes>,
+    /// For `score`.
+    #[serde(default)]
+    pub weights: Option<TextFile>,
     /// What the user has been told of the flags.
     #[serde(default)]
     pub warnings: Vec<String>,
@@ -95,6 +100,8 @@ impl Inputs {
             conditions: Vec::new(),
             condition_lists: Vec::new(),
             genome_build: None,
+            genes: None,
+            weights: None,
             warnings: Vec::new(),
             given_paths: BTreeMap::new(),
         }
@@ -148,7 +155,9 @@ impl Inputs {
     pub fn files(&self) -> Vec<&Path> {
         let tables =
             self.phenotype.iter().flat_map(|it| it.table.iter().chain(&it.covariate_table));
-        let carried = self.lists_and_priors().chain(tables).map(|file| Path::new(&file.name));
+        let carried = self.lists_and_priors().chain(tables).chain(&self.weights);
+        let carried = carried.map(|file| &file.name).chain(self.genes.iter().map(|it| &it.file));
+        let carried = carried.map(Path::new);
         self.paths().map(PathBuf::as_path).chain(carried).collect()
     }
 
@@ -192,6 +201,9 @@ impl Inputs {
             ("condition", json!(self.conditions)),
             ("condition_list", names(&self.condition_lists)),
             ("genome_build", json!(self.genome_build)),
+            ("genes", json!(self.genes.as_ref().map(|it| &it.file))),
+            ("gene_type", json!(self.genes.as_ref().map(|it| &it.types))),
+            ("weights", name(&self.weights)),
         ]);
         if let Some(phenotype) = &self.phenotype {
             settings.extend([

@@ -16,11 +16,12 @@ mod sources;
 mod subset;
 mod tested;
 mod watch;
+mod weights;
 
 use std::sync::Arc;
 
 use fineloci_stats::{Family, enrichment::Priors};
-use fineloci_tables::KinshipMatrix;
+use fineloci_tables::{KinshipMatrix, Weight};
 use fineloci_tasks::{DataRoot, Progress};
 
 pub use self::{
@@ -43,11 +44,12 @@ pub struct Cohort {
     pub wanted: Arc<[bool]>,
     /// `--annot` and `--prior`, for each variant of `genotypes`.
     pub priors: Arc<Priors>,
+    /// `--weights`, matched to `genotypes`.
+    pub weights: Arc<[Weight]>,
     /// `--kinship-bfile`.
     pub kinship_genotypes: Option<FileSet>,
     /// Each `--grm` by name.
     pub kinship_matrices: Vec<(String, KinshipMatrix)>,
-    /// Absent for `grm`.
     pub phenotype: Option<Phenotype>,
     /// How many people were dropped, by reason.
     pub dropped_samples: Vec<(String, usize)>,

@@ -3,7 +3,7 @@
 use fineloci_tables::{Table, TextFile, some_of};
 use fineloci_tasks::Progress;
 
-use super::InputError;
+use super::{InputError, Inputs};
 
 /// The people of a `.fam` who are still in the analysis.
 pub(super) struct People<'a> {
@@ -22,17 +22,18 @@ impl<'a> People<'a> {
     /// Everyone whom `--keep` and `--remove` let in.
     pub fn listed(
         fam: &'a Table,
-        keep: &[TextFile],
-        remove: &[TextFile],
+        inputs: &Inputs,
         progress: &'a dyn Progress,
     ) -> Result<Self, InputError> {
+        let Inputs { keep, remove, weights, .. } = inputs;
         let mut people = Self::of(fam, (0..fam.len() as u32).collect(), progress);
         let (kept, removed) = (people.in_any(keep, true)?, people.in_any(remove, false)?);
         if !keep.is_empty() {
             people.drop_where("not in --keep", |row| !kept[row]);
         }
         people.drop_where("in --remove", |row| removed[row]);
-        people.need(2)?;
+        // Only a score means anything for one person.
+        people.need(if weights.is_some() { 1 } else { 2 })?;
         // Finding them in their own file shows up anyone who is there twice.
         fam.locate(fam, &people.rows)?;
         Ok(people)

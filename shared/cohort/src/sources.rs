@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fineloci_stats::enrichment::Priors;
-use fineloci_tables::{KinshipMatrix, Table};
+use fineloci_tables::{KinshipMatrix, Table, Weight};
 use fineloci_tasks::{DataRoot, Progress};
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     people::People,
     phenotype::TraitTables,
     sex::{self, SexCovariate, Stated},
-    tested,
+    tested, weights,
 };
 
 pub struct Sources<'a> {
@@ -23,6 +23,7 @@ pub struct Sources<'a> {
     genotypes: FileSet,
     wanted: Vec<bool>,
     priors: Arc<Priors>,
+    weights: Arc<[Weight]>,
     kinship_genotypes: Option<(Table, FileSet)>,
     /// The rows of the variants to condition on.
     conditions: Vec<u32>,
@@ -77,8 +78,12 @@ impl<'a> Sources<'a> {
         let mut wanted = tested::wanted(inputs, &genotypes, progress)?;
         let conditions = condition::rows(inputs, &genotypes, progress)?;
         conditions.iter().for_each(|&row| wanted[row as usize] = false);
+        let weights =
+            inputs.weights.as_ref().map(|it| weights::load(it, &genotypes.variants, &mut wanted));
+        let weights = weights.transpose()?.unwrap_or_default().into();
+        inputs.genes.iter().try_for_each(|it| it.beside(&genotypes.variants).map(drop))?;
 
-        let mut people = People::listed(&fam, &inputs.keep, &inputs.remove, progress)?;
+        let mut people = People::listed(&fam, inputs, progress)?;
         let tables =
             inputs.phenotype.as_ref().map(|it| TraitTables::join(it, &mut people)).transpose()?;
         let People { rows, dropped, .. } = people;
@@ -93,7 +98,8 @@ impl<'a> Sources<'a> {
         }
         let kinship_fam = kinship_genotypes.as_ref().map(|(fam, _)| fam);
         let stated = Stated::new(&fam, &rows, kinship_fam, tables.as_ref());
-        let is_used = |row| tables.is_some() && (wanted[row as usize] || conditions.contains(&row));
+        let has_effects = tables.is_some() || inputs.weights.is_some();
+        let is_used = |row| has_effects && (wanted[row as usize] || conditions.contains(&row));
         let sex = sex::settle(&mut genotypes, stated, &is_used, progress)?;
         Ok(Self {
             inputs,
@@ -104,6 +110,7 @@ impl<'a> Sources<'a> {
             genotypes,
             wanted,
             priors,
+            weights,
             kinship_genotypes,
             conditions,
             tables,
@@ -166,6 +173,7 @@ impl<'a> Sources<'a> {
             genotypes: self.genotypes.among(people.rows.clone()),
             wanted: self.wanted.as_slice().into(),
             priors: self.priors.clone(),
+            weights: self.weights.clone(),
             kinship_genotypes: self.kinship_genotypes.as_ref().map(among).transpose()?,
             kinship_matrices: Vec::new(),
             phenotype: None,

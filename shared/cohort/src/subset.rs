@@ -30,6 +30,7 @@ impl Cohort {
             genotypes: files(&self.genotypes),
             wanted: self.wanted.clone(),
             priors: self.priors.clone(),
+            weights: self.weights.clone(),
             kinship_genotypes: self.kinship_genotypes.as_ref().map(files),
             kinship_matrices: matrices.collect(),
             phenotype: phenotype.transpose()?,

@@ -126,7 +126,7 @@ pub(super) fn report(variants: &Variants, autosomes: Option<u32>, progress: &dyn
             _ => "",
         };
         progress.note(&format!(
-            "Not autosomes, so left out of the kinship: chromosome {others}{numbers}"
+            "Not autosomes, so left out of any kinship: chromosome {others}{numbers}"
         ));
     }
     if variants.renamed() > 0 {

@@ -15,6 +15,7 @@ mod posterior;
 mod prior;
 mod scan;
 mod search;
+mod signal_evidence;
 #[cfg(test)]
 mod tests;
 
@@ -27,4 +28,5 @@ pub use self::{
     prior::{CausalPrior, LoneVariants, Tally},
     scan::{Scan, Statistic},
     search::{Choice, Scoring},
+    signal_evidence::SignalEvidence,
 };

@@ -71,6 +71,24 @@ fn given(evidence: &impl Evidence, plain: &Conditional, variants: &[usize]) -> C
 
 impl<'a, E: Evidence> Locus<'a, E> {
     pub fn new(evidence: E, start: &'a Start) -> Self {
+        let mut locus = Self::whole(evidence, start);
+        let is_in_play = |variant: usize| {
+            let (left, total) =
+                (locus.given_leads.statistic(variant), locus.plain.variances[variant]);
+            let is_beside = |lead: &usize| lead.abs_diff(variant) <= Policy::LOCUS_NEIGHBOURS;
+            left.variance < (1.0 - Policy::PROXY_R2) * total
+                || left.z().powi(2) + 2.0 * start.log_weights[variant] > Policy::IN_PLAY_CHI_SQUARE
+                || start.leads.iter().chain(&start.favoured).any(is_beside)
+        };
+        let stays: Vec<_> = (0..locus.len()).map(is_in_play).collect();
+        let left = Conditional::new(&locus.given_leads.scores, &locus.given_leads.variances);
+        locus.narrow(&stays, &left);
+        locus.widen();
+        locus
+    }
+
+    /// With every variant in play, and G not yet widened.
+    pub(crate) fn whole(evidence: E, start: &'a Start) -> Self {
         let (mut scores, (fitted, effects)): (_, (Vec<_>, Vec<_>)) =
             (evidence.scores(), start.fitted.iter().copied().unzip());
         for (effect, row) in effects.into_iter().zip(evidence.covariances(&fitted)) {
@@ -84,7 +102,7 @@ impl<'a, E: Evidence> Locus<'a, E> {
         };
         let given_held = given(&evidence, &plain, &Vec::from_iter(held.iter().map(|it| it.lead)));
 
-        let mut locus = Self {
+        Self {
             evidence,
             start,
             precision: plain.variances.iter().sum(),
@@ -97,22 +115,13 @@ impl<'a, E: Evidence> Locus<'a, E> {
             given_held,
             widths: vec![1.0; scores.len()],
             rows: BTreeMap::new(),
-        };
-        let is_in_play = |variant: usize| {
-            let (left, total) =
-                (locus.given_leads.statistic(variant), locus.plain.variances[variant]);
-            let is_beside = |lead: &usize| lead.abs_diff(variant) <= Policy::LOCUS_NEIGHBOURS;
-            left.variance < (1.0 - Policy::PROXY_R2) * total
-                || left.z().powi(2) + 2.0 * start.log_weights[variant] > Policy::IN_PLAY_CHI_SQUARE
-                || start.leads.iter().chain(&start.favoured).any(is_beside)
-        };
-        let stays: Vec<_> = (0..scores.len()).map(is_in_play).collect();
-        let left = Conditional::new(&locus.given_leads.scores, &locus.given_leads.variances);
-        locus.narrow(&stays, &left);
-        locus.widths = (0..locus.len()).map(|it| locus.width(it)).collect();
-        let variances: Vec<_> = (0..locus.len()).map(|it| locus.variance(it)).collect();
-        locus.alone = Conditional::new(&locus.given_held.scores, &variances);
-        locus
+        }
+    }
+
+    pub(crate) fn widen(&mut self) {
+        self.widths = (0..self.len()).map(|it| self.width(it)).collect();
+        let variances: Vec<_> = (0..self.len()).map(|it| self.variance(it)).collect();
+        self.alone = Conditional::new(&self.given_held.scores, &variances);
     }
 
     /// The variants that do not stay in play are idle from now on, with their statistics in `left`.

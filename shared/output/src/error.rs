@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::folder::FolderError;
+use crate::{StoredError, folder::FolderError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,6 +13,12 @@ pub enum Error {
     Analysis(#[from] fineloci_analysis::Error),
     #[error(transparent)]
     Folder(#[from] FolderError),
+    #[error(transparent)]
+    File(#[from] fineloci_tables::FileError),
+    #[error(transparent)]
+    Stored(#[from] StoredError),
+    #[error(transparent)]
+    Coloc(#[from] fineloci_coloc::Error),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
 }
@@ -23,6 +29,7 @@ impl Error {
         match self {
             Self::Analysis(error) => error.is_bad_input(),
             Self::Folder(error) => error.is_bad_input(),
+            Self::File(_) | Self::Stored(_) | Self::Coloc(_) => true,
             Self::Write { .. } => false,
         }
     }

@@ -1,10 +1,13 @@
-//! Result folders and reports, written from an analysis's [`Outcome`] alone.
+//! Result folders and reports, written from an analysis's [`Outcome`] alone, and what is made from such folders.
 
+pub mod coloc;
 mod deliver;
 mod error;
 pub mod folder;
 mod metadata;
+mod overview;
 mod report;
+mod stored;
 mod summary;
 mod tables;
 
@@ -15,6 +18,8 @@ use fineloci_analysis::{Analysis, Findings, Outcome, Request};
 pub use self::{
     deliver::{Destination, analyse_into, analyse_traits_into},
     error::Error,
+    overview::write_overview,
+    stored::{SignalTable, StoredError, StoredResult},
 };
 use self::{error::failed_at, summary::Summary};
 
@@ -26,13 +31,17 @@ pub fn files(request: &Request) -> Vec<&'static str> {
             "credible_sets.tsv",
             "loci.tsv",
             "pips.tsv.gz",
+            tables::BAYES_FACTORS,
             "scan.tsv.gz",
             "weights.tsv",
+            tables::SCORE_WEIGHTS,
         ],
         Analysis::Scan => &["scan.tsv.gz"],
         Analysis::Effects => &["weights.tsv"],
         Analysis::Cv { .. } => &["cv.tsv"],
         Analysis::Grm => &["kinship.grm.bin", "kinship.grm.N.bin", "kinship.grm.id"],
+        Analysis::Score => &["scores.tsv"],
+        Analysis::Ld => &["ld.tsv.gz"],
     };
     let mut files = [&[folder::SUMMARY], tables, &[report::FILE]].concat();
     files.extend(request.inputs.genome_build.as_ref().map(|_| metadata::FILE));
@@ -41,13 +50,19 @@ pub fn files(request: &Request) -> Vec<&'static str> {
 
 /// Writes them into `folder`, which exists and is empty.
 pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), Error> {
+    let genes = match (&request.inputs.genes, outcome.signals()) {
+        (Some(genes), Some((genome, _))) => Some(genes.beside(&genome.files.variants)?),
+        _ => None,
+    };
     match &outcome.findings {
         Findings::Association(scan, fine_map) => {
             if let Some(fine_map) = fine_map {
-                let loci = fine_map.locus_of_each();
-                tables::write_signals(&scan.genome, &fine_map.signals, &loci, folder)?;
+                let name = outcome.people.phenotype.as_ref().map_or("", |it| &it.name);
+                tables::write_signals(&scan.genome, fine_map, genes.as_ref(), folder)?;
+                tables::write_score_weights(&scan.genome, fine_map, folder)?;
+                tables::write_bayes_factors(name, &scan.genome, &scan.scan.z, fine_map, folder)?;
                 tables::write_loci(scan, fine_map, folder)?;
-                tables::write_pips(scan, fine_map, &loci, folder)?;
+                tables::write_pips(scan, fine_map, folder)?;
             }
             tables::write_scan(scan, folder)?;
             metadata::write(request, &outcome.people, &scan.model.null_model, folder)?;
@@ -56,6 +71,8 @@ pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), 
         Findings::Validation(ids, validation) => {
             tables::write_predictions(ids, validation, folder)?
         }
+        Findings::Scores(ids, found) => tables::write_scores(ids, &found.scores, folder)?,
+        Findings::Ld(matrix) => tables::write_ld(matrix, folder)?,
         Findings::Kinship(ids, matrix) => {
             let (path, variants) = (folder.join("kinship"), outcome.variants.kinship_variants);
             fineloci_tables::write_gcta(&path, ids, matrix.view(), variants)
@@ -63,7 +80,7 @@ pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), 
         }
     }
     let summary = Summary::new(request, outcome);
-    report::write(request, &outcome.findings, &summary, folder)?;
+    report::write(request, &outcome.findings, genes.as_ref(), &summary, folder)?;
     summary.write(outcome.clock.clone().stop(), folder)?;
-    folder::record_digest(folder, &outcome.digest).map_err(failed_at(folder))
+    folder::record_digest(folder, outcome.digest.as_ref()).map_err(failed_at(folder))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fineloci_analysis::{
     Association, Checks, CovariateFit, Details, EffectSizes, Estimator, Findings, FineMap,
-    FittedModel, Outcome, People, Request, ScanModel, Timings, Validation, VariantCounts,
+    FittedModel, Matching, Outcome, People, Request, ScanModel, Timings, Validation, VariantCounts,
 };
 use fineloci_finemap::CausalPrior;
 use fineloci_stats::{empirical_bayes::Mixture, enrichment::Estimate};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::{Error, error::write_file, folder::SUMMARY};
 
 /// Raised when a reader of an earlier result folder would misread a new one.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 /// Standard errors on each side of a 95% interval.
 const HALF_WIDTH: f64 = 1.959_963_984_540_054;
 
@@ -63,6 +63,7 @@ enum Section<'a> {
         firth: bool,
         variants_filled: usize,
     },
+    Scores(&'a Matching),
     Validation {
         cross_validation: &'a Validation,
         converged: bool,
@@ -117,7 +118,8 @@ impl<'a> Summary<'a> {
             Findings::Validation(_, cross_validation) => {
                 (Some(Section::Validation { cross_validation, converged }), None)
             }
-            Findings::Kinship(..) => (None, None),
+            Findings::Scores(_, found) => (Some(Section::Scores(&found.matching)), None),
+            Findings::Kinship(..) | Findings::Ld(_) => (None, None),
         };
         let enrichment = |estimate: &'a Estimate| {
             let [odds_ratio, lower, upper] = [0.0, -HALF_WIDTH, HALF_WIDTH]

@@ -117,6 +117,8 @@ impl Policy {
     pub const PROXY_REACH: (usize, u32) = (256, 2_000_000);
     /// A single region is one locus up to so many variants.
     pub const MAX_REGION_VARIANTS: usize = 50_000;
+    /// The most variants that `ld` takes. Their table is 4 GB of text.
+    pub const MAX_LD_VARIANTS: usize = 20_000;
     /// The z of p = 5e-8. A variant beyond it has a line in the table of loci, signal or not.
     pub const GENOME_WIDE_Z: f64 = 5.451_310_437_845_479;
     /// A locus with more anchors is cut if it can be, since its work grows with their square.
@@ -270,4 +272,22 @@ impl Policy {
     pub const CAUSAL_DISCOUNT: f64 = 0.25;
     /// The fewest that a prior expects. At zero, no evidence could raise it again.
     pub const MIN_EXPECTED_CAUSAL: f64 = 0.1;
+}
+
+/// Colocalisation.
+impl Policy {
+    /// The share of each signal's posterior that must be on variants that both traits have, as in R's
+    /// coloc. With less, the few that are left would decide between h3 and h4.
+    pub const MIN_OVERLAP: f64 = 0.5;
+    /// The h4 over which two signals are called shared, and the h3 over which they are distinct. It is the field's usual bar.
+    pub const COLOCALISED: f64 = 0.8;
+}
+
+/// Polygenic scores.
+impl Policy {
+    /// If more of the other variants are on the other strand, so may an A/T or a C/G be, and it is left out.
+    /// Fewer are slips in one of the files.
+    pub const MAX_FLIPPED_SHARE: f64 = 0.05;
+    /// The share of the squared weights whose loss is worth a warning. A score's r² falls by about as much.
+    pub const MAX_LOST_WEIGHT: f64 = 0.1;
 }

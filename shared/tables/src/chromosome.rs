@@ -67,6 +67,15 @@ impl Chromosome {
         }
     }
 
+    /// With no `chr`, and with letters for X, Y and MT. The pseudoautosomal regions are part of X.
+    pub fn lettered_name(&self) -> &str {
+        let kind = match self.kind {
+            ChromosomeKind::Pseudoautosomal => ChromosomeKind::X,
+            kind => kind,
+        };
+        OTHERS.iter().find(|it| it.1 == kind).map_or(bare(&self.name), |it| it.0)
+    }
+
     /// Orders the scan, and is the same for those with one [`Self::standard_name`].
     pub fn standard_order(&self) -> impl Ord + use<> {
         if self.genome == Karyotype::HUMAN { self.whole().place } else { self.place.clone() }

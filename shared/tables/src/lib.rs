@@ -1,23 +1,33 @@
-//! Sample and variant lists, traits, covariates and kinship files.
+//! Sample and variant lists, traits, covariates, kinship files, genes, weights and Bayes factors.
 
+mod alleles;
 mod annotations;
+mod bayes_factors;
 mod cell;
 mod chromosome;
 mod column;
 mod error;
 mod gcta;
+mod genes;
 mod kinship;
+mod lines;
 mod paths;
 mod table;
 mod text;
 mod variants;
 
-pub use annotations::{AnnotationFile, Annotations, Matches, Places, PriorTable};
+pub use alleles::Orientation;
+pub use annotations::{AnnotationFile, Annotations, Loss, Matches, Places, PriorTable, Weight};
+pub use bayes_factors::{FactorVariant, LocusFactors, Span, factor_columns, read_bayes_factors};
 pub use chromosome::{Chromosome, ChromosomeKind, Karyotype};
 pub use column::{Column, Levels, MissingCodes, Role};
-pub use error::{AnnotationFault, Fault, FileError, KinshipFault, ValueProblem, some_of};
+pub use error::{
+    AnnotationFault, FactorFault, Fault, FileError, GeneFault, KinshipFault, ValueProblem,
+    WeightFault, some_of,
+};
 pub use fineloci_formats::vcf::Field as VcfField;
 pub use gcta::write_gcta;
+pub use genes::{Gene, GeneMap, Genes, NearestGene};
 pub use kinship::{KinshipFormat, KinshipMatrix, KinshipPaths, Margins, SparseMatrix, dense_among};
 pub use paths::{GenotypeFile, GenotypeFormat, GenotypePaths, PlinkPaths};
 pub use table::{PersonId, Table};

@@ -77,6 +77,14 @@ pub struct SampleLocus {
     pub seed: u64,
 }
 
+/// The evidence of each of a locus's leads, given its others. Reads the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WeighSignals {
+    pub stretch: Stretch,
+    pub start: Start,
+    pub prior: CausalPrior,
+}
+
 /// How far some variants' proxies reach among `rows`. Reads a `Source`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FindAnchors {

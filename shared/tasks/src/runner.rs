@@ -24,6 +24,8 @@ impl Runner {
         let answer = match task {
             Task::Count(task) => answer(compute::count, task, inputs),
             Task::MissingSums(task) => answer(compute::missing_sums, task, inputs),
+            Task::ScorePeople(task) => answer(compute::score, task, inputs),
+            Task::Correlations(task) => answer(ld::matrix, task, inputs),
             Task::KinshipStrip(task) => answer(kinship::strip, task, inputs),
             Task::KinshipProduct(task) => answer(kinship::product, task, inputs),
             Task::Project(task) => answer(compute::project, task, inputs),
@@ -44,6 +46,7 @@ impl Runner {
             Task::Descend(task) => answer(effects::descend, task, inputs),
             Task::SearchLocus(task) => answer(locus::search, task, inputs),
             Task::SampleLocus(task) => answer(locus::sample, task, inputs),
+            Task::WeighSignals(task) => answer(locus::weigh, task, inputs),
         };
         inputs.unless_changed(answer)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fineloci_finemap::{Choice, Posterior, Statistic, Tally, loci::Anchor};
+use fineloci_finemap::{Choice, Posterior, SignalEvidence, Statistic, Tally, loci::Anchor};
 use fineloci_genotypes::{Counts, ImputingProxy};
 use fineloci_stats::{effects::sampler::Chain, firth::Refitted};
 use ndarray::Array2;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd,
-    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram,
+    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram, WeighSignals,
 };
 
 /// Counts each variant's calls, or says how the file is damaged. Reads a `Source`.
@@ -23,6 +23,27 @@ pub struct Count {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MissingSums {
     pub rows: Vec<FileRow>,
+}
+
+/// Each person's weighted sum of centred variants, or how the file is damaged. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScorePeople {
+    pub rows: Vec<FileRow>,
+    pub weights: Vec<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CentredScores {
+    pub sums: Vec<f32>,
+    /// What each variant was centred by. `None` if no one has a call.
+    pub means: Vec<Option<f64>>,
+}
+
+/// The r of each row with each of the first few. Reads a `Source`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Correlations {
+    pub rows: Vec<FileRow>,
+    pub leading: usize,
 }
 
 /// One strip of people against themselves and all later ones, not yet centred. Reads `Blocks`.
@@ -123,6 +144,8 @@ macro_rules! tasks {
 tasks! {
     Count -> Result<Vec<Counts>, String>,
     MissingSums -> Vec<f64>,
+    ScorePeople -> Result<CentredScores, String>,
+    Correlations -> Vec<f32>,
     KinshipStrip -> Array2<f32>,
     KinshipProduct -> Array2<f32>,
     Project -> Array2<f64>,
@@ -136,6 +159,7 @@ tasks! {
     ImputingProxies -> Vec<(u32, Vec<ImputingProxy>)>,
     SearchLocus -> (Choice, Option<Tally>),
     SampleLocus -> Posterior,
+    WeighSignals -> Vec<SignalEvidence>,
     Correlate -> Array2<f64>,
     Combine -> Array2<f32>,
     TileGram -> Array2<f32>,

@@ -15,6 +15,8 @@ pub use self::{
 pub struct Covariates {
     /// The intercept first.
     pub design: Array2<f64>,
+    /// Its rows before any axis of ancestry.
+    pub given: usize,
     /// The name, mean and spread of each covariate.
     scales: Vec<(String, f64, f64)>,
 }
@@ -29,7 +31,7 @@ impl Covariates {
             row.assign(&((values - mean) / spread));
             scales.push((name, mean, spread));
         }
-        Self { design, scales }
+        Self { given: design.nrows(), design, scales }
     }
 
     /// Adds a column that is centred already, and of about unit size.

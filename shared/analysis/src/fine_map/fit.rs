@@ -8,7 +8,7 @@ use fineloci_stats::{
     Policy,
     glmm::{Fit, FitError, PackedDesign},
 };
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -103,6 +103,26 @@ impl Model {
         let fit =
             null.fit_design(design.view(), Some(&PackedLeads { products, blocks }), Some(start))?;
         Ok(Self::in_order(null, fit, [expanded, packed].concat()))
+    }
+
+    /// Each lead's `beta² var(x)`, as a share of the trait's variance on the link scale. Unless that scale is
+    /// the trait's own, the whole is the sum of its parts: covariates, leads, random effects and the link's.
+    pub fn variance_explained(&self, null: &NullModel) -> Vec<f64> {
+        let (phenotype, design) = (&null.phenotype, &null.covariates.design);
+        let values = ArrayView1::from(&phenotype.values);
+        let own = |(&lead, effect): (&VariantIndex, &f64)| {
+            let counts = null.genome.counts[lead];
+            effect * effect * counts.sum_of_squares() / f64::from(counts.observed())
+        };
+        let parts: Vec<_> = self.leads.iter().zip(&self.effects).map(own).collect();
+        let whole = if phenotype.family.is_linear() {
+            (&values - &ArrayView1::from(&phenotype.offset)).var(0.0)
+        } else {
+            ArrayView1::from(&self.fit.coefficients[..design.nrows()]).dot(design).var(0.0)
+                + parts.iter().chain(&self.fit.kappa).sum::<f64>()
+                + phenotype.family.link_variance(values.sum() / values.len() as f64)
+        };
+        parts.into_iter().map(|part| part / whole).collect()
     }
 
     fn in_order(null: &NullModel, fit: Fit, leads: Vec<VariantIndex>) -> Self {

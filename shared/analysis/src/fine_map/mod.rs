@@ -13,7 +13,7 @@ mod tasks;
 use std::ops::Range;
 
 use fineloci_finemap::{
-    CausalPrior, PriorOdds, Scan, Signal, VariantIndex, annotations, loci::Extent,
+    CausalPrior, PriorOdds, Scan, Signal, SignalEvidence, VariantIndex, annotations, loci::Extent,
 };
 use fineloci_stats::{
     Policy,
@@ -26,11 +26,17 @@ use serde::{Deserialize, Serialize};
 
 pub use self::fit::Model;
 use self::select::{Selection, State};
-use crate::{FittedModel, Refusal, Result, null_model::NullModel, raster::ManhattanRaster};
+use crate::{
+    FittedModel, Refusal, Result,
+    null_model::{NullModel, Polygenic},
+    raster::ManhattanRaster,
+};
 
 pub struct FineMap {
     /// In the genome's order, like the loci.
     pub signals: Vec<Signal<VariantIndex>>,
+    /// One for each signal.
+    pub details: Vec<SignalDetail>,
     /// Those with a signal, or with a variant that is significant in the first screen.
     pub loci: Vec<Locus>,
     /// For each variant: its PIP, and its posterior mean effect.
@@ -43,10 +49,19 @@ pub struct FineMap {
     /// Of the signals' leads.
     pub(crate) model: Model,
     pub final_model: FittedModel,
+    /// The rest of that model's prediction. `cv` has no use for it.
+    pub polygenic: Option<Polygenic>,
     /// Whether the model held before the iterations ran out.
     pub settled: bool,
     /// One for each annotation.
     pub enrichments: Vec<Estimate>,
+}
+
+pub struct SignalDetail {
+    /// Its place among the loci.
+    pub locus: usize,
+    pub evidence: SignalEvidence,
+    pub variance_explained: f64,
 }
 
 pub struct Locus {
@@ -124,6 +139,7 @@ pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result
     let (model, errors) = work.step("final model", || selection.final_model(&state, &loci))?;
     let mut found = FineMap {
         signals: Vec::new(),
+        details: Vec::new(),
         loci: Vec::new(),
         pips: Vec::new(),
         effects: Vec::new(),
@@ -132,10 +148,11 @@ pub fn run(null: &NullModel, fit: &Fit, first: &Scan, priors: &Priors) -> Result
         iterations,
         final_model: null.describe(&model.fit),
         model,
+        polygenic: None,
         settled: state.is_settled,
         enrichments: enrichments.unwrap_or_else(|| annotations::unlearned(&priors, variants)),
     };
-    selection.describe(&state, &loci, errors.as_deref(), &first.z, &mut found);
+    selection.describe(&state, loci, errors.as_deref(), &first.z, &mut found);
     Ok(found)
 }
 

@@ -1,22 +1,24 @@
 //! Samples every locus, and gathers the genome's signals and PIPs.
 
-use fineloci_finemap::{Posterior, Sampling, Signal, VariantIndex, loci::Extent};
+use fineloci_finemap::{Posterior, Sampling, Signal, SignalEvidence, VariantIndex, loci::Extent};
 use fineloci_stats::Policy;
-use fineloci_tasks::{Phase, SampleLocus};
+use fineloci_tasks::{Phase, SampleLocus, WeighSignals};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FineMap, Locus,
+    FineMap, Locus, SignalDetail,
     fit::Model,
     select::{Selection, State},
     tasks::LocusTasks,
 };
-use crate::{Result, Solver, null_model::Baseline, solver::STORED};
+use crate::{Result, Solver, solver::STORED};
 
 #[derive(Serialize, Deserialize)]
 pub struct Sampled {
     pub extent: Extent,
     pub posterior: Posterior,
+    /// One for each signal.
+    evidence: Vec<SignalEvidence>,
 }
 
 impl Sampled {
@@ -31,6 +33,25 @@ impl Sampled {
     }
 }
 
+/// Gives each signal its evidence.
+fn weighed(mut loci: Vec<Sampled>, tasks: &LocusTasks, state: &State) -> Result<Vec<Sampled>> {
+    let mut leads: Vec<_> = loci.iter().flat_map(Sampled::leads).collect();
+    leads.sort_unstable();
+    let task = |extent: &Extent| {
+        let (stretch, start, _) = tasks.of(extent, &leads, &[]);
+        WeighSignals { stretch, start, prior: state.prior }
+    };
+    let with_signals = loci.iter_mut().filter(|it| !it.posterior.signals.is_empty());
+    let (extents, targets): (Vec<_>, Vec<_>) =
+        with_signals.map(|it| (it.extent.clone(), &mut it.evidence)).unzip();
+    for (target, found) in
+        targets.into_iter().zip(tasks.run("weighing each signal", &extents, task)?)
+    {
+        *target = found;
+    }
+    Ok(loci)
+}
+
 impl Selection<'_> {
     /// In the genome's order. Loci whose signals turn out to be in LD are joined, and sampled again.
     pub fn sample(&self, state: &State) -> Result<Vec<Sampled>> {
@@ -38,9 +59,7 @@ impl Selection<'_> {
         if map.extents().is_empty() {
             return Ok(Vec::new());
         }
-        let baseline = Baseline::new(null, &state.model.fit, state.scale);
-        let own = null.leaving_out(state.overlap);
-        let tasks = LocusTasks::new(&baseline, &state.model, &self.odds, own)?;
+        let tasks = self.tasks(&state.model, state.scale, state.overlap)?;
         let (coverage, keeps_leads) = (null.method.coverage, !null.policy.samples_signals);
         let sampling = Sampling { prior: state.prior, coverage, keeps_leads };
         let (favoured, mut loci) = (map.favoured.clone(), Vec::<Sampled>::new());
@@ -51,14 +70,14 @@ impl Selection<'_> {
         loop {
             let open = Extent::not_done(map.extents(), &mut loci, |it| &it.extent);
             let found = tasks.run("sampling each locus", &open, task)?;
-            loci.extend(
-                open.into_iter()
-                    .zip(found)
-                    .map(|(extent, posterior)| Sampled { extent, posterior }),
-            );
+            loci.extend(open.into_iter().zip(found).map(|(extent, posterior)| Sampled {
+                extent,
+                posterior,
+                evidence: Vec::new(),
+            }));
             loci.sort_by_key(|it| it.extent.start());
             if !map.link(null, &Vec::from_iter(loci.iter().map(Sampled::leads)))? {
-                return Ok(loci);
+                return weighed(loci, &tasks, state);
             }
         }
     }
@@ -92,7 +111,7 @@ impl Selection<'_> {
     pub fn describe(
         &self,
         state: &State,
-        loci: &[Sampled],
+        loci: Vec<Sampled>,
         errors: Option<&[f64]>,
         first_z: &[f64],
         found: &mut FineMap,
@@ -101,6 +120,7 @@ impl Selection<'_> {
             state.prior.of_lone(state.screen.statistics[it], state.screen.z[it], self.odds.log(it))
         };
         (found.pips, found.effects) = self.null.genome.indices().map(lone).unzip();
+        let mut signals = Vec::new();
         for locus in loci {
             let (variants, Posterior { pips, effects, probability, .. }) =
                 (locus.extent.variants(), &locus.posterior);
@@ -110,19 +130,22 @@ impl Selection<'_> {
             let is_significant =
                 variants.iter().any(|&it| first_z[it].abs() > Policy::GENOME_WIDE_Z);
             if is_significant || !locus.posterior.signals.is_empty() {
-                found.signals.extend(locus.signals());
-                let signals = locus.posterior.signals.len();
-                found.loci.push(Locus {
-                    extent: locus.extent.clone(),
-                    probability: *probability,
-                    signals,
-                });
+                let (own, place) = (locus.signals(), found.loci.len());
+                let (extent, probability) = (locus.extent, *probability);
+                found.loci.push(Locus { extent, probability, signals: own.len() });
+                signals.extend(own.into_iter().zip(locus.evidence).map(|it| (it, place)));
             }
         }
-        found.signals.sort_by_key(|it| it.lead.variant);
-        for (place, signal) in found.signals.iter_mut().enumerate() {
-            signal.beta = found.model.effects[place];
-            signal.standard_error = errors.map_or(signal.standard_error, |it| it[place]);
+        signals.sort_by_key(|((signal, _), _)| signal.lead.variant);
+        let shares = found.model.variance_explained(self.null);
+        for (place, ((signal, evidence), locus)) in signals.into_iter().enumerate() {
+            let standard_error = errors.map_or(signal.standard_error, |it| it[place]);
+            found.signals.push(Signal {
+                beta: found.model.effects[place],
+                standard_error,
+                ..signal
+            });
+            found.details.push(SignalDetail { locus, evidence, variance_explained: shares[place] });
         }
     }
 }

@@ -8,11 +8,8 @@
 use fineloci_finemap::{CausalPrior, LoneVariants, Tally, VariantIndex};
 use fineloci_stats::Policy;
 
-use super::{
-    select::{Selection, State},
-    tasks::LocusTasks,
-};
-use crate::{Result, null_model::Baseline};
+use super::select::{Selection, State};
+use crate::Result;
 
 impl State {
     fn tallies(&self) -> Vec<&Tally> {
@@ -72,9 +69,8 @@ impl Selection<'_> {
 
     /// Searches every locus once more under the same fit, without the overlap, and learns the prior again.
     pub fn relearn(&self, mut state: State, overlap: f64) -> Result<State> {
-        let (null, model) = (self.null, state.model.clone());
-        let baseline = Baseline::new(null, &model.fit, state.scale);
-        let tasks = LocusTasks::new(&baseline, &model, &self.odds, null.leaving_out(overlap))?;
+        let model = state.model.clone();
+        let tasks = self.tasks(&model, state.scale, overlap)?;
         state.loci.clear();
         self.search_the_rest(&mut state, &tasks, self.scoring, false)?;
         Ok(State { prior: self.learn_prior(&state), overlap, ..state })

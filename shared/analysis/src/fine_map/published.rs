@@ -42,7 +42,7 @@ pub fn search(
     let fitted = leads.iter().copied().chain(loose).take(scoring.max_variants.max(leads.len()));
     let full = Model::dense(null, fitted.collect(), &model.fit)?;
     let baseline = Baseline::calibrated(null, &full.fit, null.covariates.design.view())?;
-    let tasks = LocusTasks::new(&baseline, &full, odds, OwnKinship::Kept)?;
+    let tasks = LocusTasks::new(baseline, &full, odds, OwnKinship::Kept)?;
     let task = |extent: &Extent| {
         let (stretch, start, seed) = tasks.of(extent, leads, &pool);
         SearchLocus { stretch, start, scoring, prior: None, seed }

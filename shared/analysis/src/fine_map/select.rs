@@ -172,7 +172,7 @@ impl<'a> Selection<'a> {
 
         if null.policy.searches_loci {
             let own = if is_first { null.leaving_out(1.0) } else { OwnKinship::Kept };
-            let tasks = LocusTasks::new(&baseline, &model, &self.odds, own)?;
+            let tasks = LocusTasks::new(baseline, &model, &self.odds, own)?;
             let min_gain = Policy::GAIN_PER_ITERATION * earlier.len() as f64;
             self.search_loci(
                 &mut state,
@@ -190,6 +190,17 @@ impl<'a> Selection<'a> {
         let gain = state.loci.iter().filter(|it| it.has_changed).map(|it| it.choice.gain).sum();
         let iteration = Iteration { mixture, screen, searched, model: state.leads(), gain };
         Ok((state, iteration))
+    }
+
+    /// Under a fit whose rho is known, and without this share of each locus's own kinship.
+    pub fn tasks<'b>(
+        &'b self,
+        model: &'b Model,
+        scale: f64,
+        overlap: f64,
+    ) -> Result<LocusTasks<'b>> {
+        let baseline = Baseline::new(self.null, &model.fit, scale);
+        LocusTasks::new(baseline, model, &self.odds, self.null.leaving_out(overlap))
     }
 
     /// Of the leads that the searches chose.
@@ -223,7 +234,7 @@ impl<'a> Selection<'a> {
         if is_settled(state) {
             let needed = self.needed(&state.model, 2, Policy::LOCUS_ODDS);
             let paired =
-                state.map.add_masked_pairs(tasks.baseline, &state.screen.statistics, needed)?;
+                state.map.add_masked_pairs(&tasks.baseline, &state.screen.statistics, needed)?;
             state.loci.retain(|it| it.extent.find(&paired).is_empty());
             self.search_the_rest(state, tasks, scoring, is_first)?;
         }

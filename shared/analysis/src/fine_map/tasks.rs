@@ -11,7 +11,7 @@ use crate::{
 
 /// One fit, as loci are judged under it.
 pub struct LocusTasks<'a> {
-    pub baseline: &'a Baseline<'a>,
+    pub baseline: Baseline<'a>,
     model: &'a Model,
     odds: &'a PriorOdds,
     own: OwnKinship,
@@ -21,7 +21,7 @@ pub struct LocusTasks<'a> {
 
 impl<'a> LocusTasks<'a> {
     pub fn new(
-        baseline: &'a Baseline<'a>,
+        baseline: Baseline<'a>,
         model: &'a Model,
         odds: &'a PriorOdds,
         own: OwnKinship,

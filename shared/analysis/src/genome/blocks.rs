@@ -16,6 +16,11 @@ const TASK_CALLS: usize = 1 << 23;
 /// Each task of `X T` sends back whole vectors, so they stay few.
 const MAX_TASKS: usize = 64;
 
+/// For one product with so many variants.
+pub fn tasks_for(variants: usize, people: usize) -> usize {
+    (variants * people).div_ceil(TASK_CALLS).min(MAX_TASKS)
+}
+
 pub fn in_blocks<'a>(
     source: &Broadcast,
     blocks: impl Iterator<Item = &'a [FileRow]>,
@@ -37,19 +42,24 @@ impl<'a> BlockProducts<'a> {
     /// `source` is a genome's.
     pub fn new(work: &'a Work<'a>, source: &Broadcast, rows: &[FileRow], block: usize) -> Self {
         let blocks = in_blocks(source, rows.chunks(block), Imputation::Exact);
-        Self {
-            work,
-            blocks,
-            people: source_of(source).sample_rows.len(),
-            variants: rows.len(),
-            block,
-        }
+        Self::over(work, blocks, source_of(source).sample_rows.len(), rows.len(), block)
+    }
+
+    /// With blocks that workers may be keeping already.
+    pub fn over(
+        work: &'a Work<'a>,
+        blocks: Broadcast,
+        people: usize,
+        variants: usize,
+        block: usize,
+    ) -> Self {
+        Self { work, blocks, people, variants, block }
     }
 
     /// Each task's blocks and variants.
     fn parts(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
         let blocks = self.variants.div_ceil(self.block);
-        let parts = (self.variants * self.people).div_ceil(TASK_CALLS).min(MAX_TASKS).min(blocks);
+        let parts = tasks_for(self.variants, self.people).min(blocks);
         (0..parts).map(move |part| {
             let (start, end) = (part * blocks / parts, (part + 1) * blocks / parts);
             (start..end, start * self.block..self.variants.min(end * self.block))

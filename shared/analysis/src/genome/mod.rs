@@ -17,9 +17,10 @@ use fineloci_tasks::{Broadcast, Count, FileRow, Input, Phase};
 use serde::Serialize;
 
 pub use self::{
-    blocks::{BLOCK, BlockProducts, in_blocks},
+    blocks::{BLOCK, BlockProducts, in_blocks, tasks_for},
     keys::keys,
     margins::with_margin,
+    products::SHORT_LIST,
 };
 use crate::{Filters, Refusal, Result, work::Work};
 
@@ -54,6 +55,16 @@ pub fn source_of(broadcast: &Broadcast) -> &Source {
     Source::of(broadcast.value()).expect("a genome broadcasts its source")
 }
 
+/// Workers check their copy of the files against a fingerprint. `role` tells the files of one job apart.
+pub fn source_for_tasks(work: &Work, genotypes: &Genotypes, role: &str) -> Source {
+    let mut source = genotypes.source().clone();
+    if work.context.executor.is_remote() {
+        work.begin(Phase::Read, &format!("fingerprinting the {role}"));
+        source.fingerprint = Some(genotypes.fingerprint());
+    }
+    source
+}
+
 /// The first filter that a variant fails.
 fn fault(counts: Counts, filters: &Filters) -> Option<&'static str> {
     let faults = [
@@ -67,7 +78,6 @@ fn fault(counts: Counts, filters: &Filters) -> Option<&'static str> {
 }
 
 impl Genome {
-    /// `role` tells the files of one job apart.
     pub(crate) fn read(
         work: &Work,
         files: &FileSet,
@@ -75,11 +85,7 @@ impl Genome {
         role: &str,
     ) -> Result<Self> {
         let genotypes = files.genotypes(&files.sample_rows)?;
-        let mut source = genotypes.source().clone();
-        if work.context.executor.is_remote() {
-            work.begin(Phase::Read, &format!("fingerprinting the {role}"));
-            source.fingerprint = Some(genotypes.fingerprint());
-        }
+        let source = source_for_tasks(work, &genotypes, role);
         let mut order = files.variants.genome_order();
         order.retain(|&row| !files.excluded[row as usize]);
         let excluded = Some(files.variants.len() - order.len()).filter(|&count| count > 0);

@@ -3,6 +3,7 @@
 mod audit;
 mod baseline;
 mod loco;
+mod polygenic;
 mod sample;
 mod windows;
 
@@ -22,6 +23,7 @@ use serde::Serialize;
 pub use self::{
     audit::Audit,
     baseline::{Baseline, Packed, Precision},
+    polygenic::Polygenic,
 };
 use crate::{
     Checks, Genome, Method, Refusal, Request, Result, Solver,

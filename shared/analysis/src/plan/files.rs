@@ -2,7 +2,7 @@
 
 use fineloci_cohort::{Cohort, FileSet};
 use fineloci_genotypes::Part;
-use fineloci_tables::{KinshipMatrix, TextFile};
+use fineloci_tables::{KinshipMatrix, TextFile, Weight};
 use fineloci_tasks::FileRow;
 
 use crate::{Request, Result, kinship::are_of_one_region};
@@ -57,7 +57,7 @@ impl Files {
         let sparse = || matrices().filter(|it| matches!(it, KinshipMatrix::Sparse(_)));
         let may_have_dosages = parts.iter().any(|part| part.index.is_some());
         Ok(Self {
-            bytes: genotypes + carried(request) + priors(cohort),
+            bytes: genotypes + carried(request) + priors(cohort) + weights(request, cohort),
             variants: cohort.genotypes.variants.len(),
             other_variants: cohort.kinship_genotypes.as_ref().map_or(0, |it| it.variants.len()),
             wanted: cohort.wanted.iter().filter(|&&it| it).count(),
@@ -118,4 +118,14 @@ fn priors(cohort: &Cohort) -> usize {
         + 3 * size_of::<f64>() * priors.names().len().pow(2)
         + PER_VARIANT * variants
         + readers * (PER_THREAD + PER_VARIANT_AND_THREAD * variants)
+}
+
+fn weights(request: &Request, cohort: &Cohort) -> usize {
+    /// As it is read, in the cohort, in the analysis and in a task.
+    const PER_WEIGHT: usize = 5 * size_of::<Weight>();
+    request
+        .inputs
+        .weights
+        .as_ref()
+        .map_or(0, |it| it.bytes.len() + PER_WEIGHT * cohort.weights.len())
 }

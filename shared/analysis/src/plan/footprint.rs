@@ -106,6 +106,7 @@ impl Footprint {
         let solver = match request.analysis {
             _ if request.estimation.is_some() => None,
             Analysis::Grm => Some(Solver::StoredKinship),
+            Analysis::Score | Analysis::Ld => Some(Solver::NoKinship),
             Analysis::Cv { folds } => Some(choose(people - people / folds.max(2))),
             _ => Some(choose(people)),
         };
@@ -149,10 +150,10 @@ impl Footprint {
 
     /// The most that it may come to.
     pub fn largest(&self) -> usize {
-        if self.fine_maps() {
-            self.files.wanted.min(Policy::MAX_REGION_VARIANTS)
-        } else {
-            self.usual()
+        match self.analysis {
+            Analysis::Ld => self.files.wanted.min(Policy::MAX_LD_VARIANTS),
+            _ if self.fine_maps() => self.files.wanted.min(Policy::MAX_REGION_VARIANTS),
+            _ => self.usual(),
         }
     }
 
@@ -160,8 +161,8 @@ impl Footprint {
         self.solver.is_some() && matches!(self.analysis, Analysis::Run | Analysis::Cv { .. })
     }
 
-    /// All but [`Self::kept_genotypes`]. `together` are the variants of the largest locus, or of the
-    /// windows of `effects`.
+    /// All but [`Self::kept_genotypes`]. `together` are the variants of the largest locus, of the
+    /// windows of `effects`, or of `ld`.
     pub fn bytes(&self, together: usize) -> usize {
         let of_model = |(solver, people)| {
             let fold = Self { solver: Some(solver), size: Size { people, ..self.size }, ..*self };
@@ -173,6 +174,8 @@ impl Footprint {
             Some(_) if self.analysis == Analysis::Grm => {
                 self.pairs(F32) + self.gathered_strips() + self.tasks(0)
             }
+            // Half of the LD matrix, and a copy as it is gathered.
+            Some(_) if self.analysis.reads_in_part() => together.pow(2) * F32 + self.tasks(0),
             Some(_) => self.fitted.into_iter().map(of_model).fold(0, usize::max),
         };
         let arrays =
@@ -192,7 +195,7 @@ impl Footprint {
         let is_given = self.files.dense_matrices + self.files.sparse_matrices > 0;
         let sampled = Policy::AXIS_VARIANTS.min(self.files.variants.max(self.files.other_variants));
         let variants = match self.solver {
-            _ if self.task_threads == 0 => 0,
+            _ if self.task_threads == 0 || self.analysis.reads_in_part() => 0,
             // In blocks for products, in tiles for windows, and among those not at zero.
             None => {
                 sampled.max(self.files.wanted * (2 + usize::from(self.windowed_folds.is_some())))
@@ -277,7 +280,7 @@ impl Footprint {
         let block = BLOCK.min(variants + other_variants) * self.packed_variant();
         let strip = if self.builds_strips() { STRIP * F32 / F64 } else { 0 };
         let each = block + self.vectors(strip.max(COLUMN_VECTORS));
-        if self.analysis == Analysis::Grm {
+        if self.analysis == Analysis::Grm || self.analysis.reads_in_part() {
             return self.task_threads * each;
         }
         let loadings =

@@ -18,7 +18,7 @@ pub struct Stretch<'a> {
     /// In columns.
     pub span: Range<f64>,
     /// Its first and last known positions. If these do not differ, its variants are spread evenly.
-    positions: Range<u32>,
+    pub positions: Range<u32>,
 }
 
 /// The first of `range` that fails `is_before`.

@@ -19,7 +19,7 @@ pub struct Manifest {
     format_version: u32,
     /// In the order that they should arrive.
     files: Vec<PathBuf>,
-    /// Absent from what is no analysis's result, and from those of fineloci 0.1.0.
+    /// Absent from what `--skip-done` is not for, and from the results of fineloci 0.1.0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     digest: Option<Digest>,
 }
@@ -62,8 +62,8 @@ pub fn recorded_digest(folder: &Path) -> Option<Digest> {
 }
 
 /// Called when the result's files are all in `folder`.
-pub fn record_digest(folder: &Path, digest: &Digest) -> io::Result<()> {
-    Manifest::write(folder, Some(digest.clone())).map(drop)
+pub fn record_digest(folder: &Path, digest: Option<&Digest>) -> io::Result<()> {
+    Manifest::write(folder, digest.cloned()).map(drop)
 }
 
 /// Every file at any depth, by its path from `folder`, in order.

@@ -5,6 +5,7 @@ use minijinja::Environment;
 pub fn add_filters(environment: &mut Environment) {
     environment.add_filter("count", count);
     environment.add_filter("digits", digits);
+    environment.add_filter("percent", percent);
     environment.add_filter("p_value", p_value);
     environment.add_filter("short", short);
 }
@@ -30,6 +31,10 @@ fn digits(number: Option<f64>, digits: Option<i32>) -> String {
     text.replace('-', "−")
 }
 
+fn percent(share: f64) -> String {
+    format!("{}%", digits(Some(100.0 * share), Some(if share < 0.1 { 2 } else { 3 })))
+}
+
 /// From `-log10 p`, since p itself may underflow.
 fn p_value(strength: f64) -> String {
     if strength < 2.0 {
@@ -41,7 +46,7 @@ fn p_value(strength: f64) -> String {
 }
 
 /// An insertion's ID or allele can run to thousands of letters.
-fn short(text: &str, most: usize) -> String {
+pub fn short(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

@@ -1,4 +1,4 @@
-//! One signal's neighbourhood: the first screen's p-values above, and PIPs below.
+//! One signal's neighbourhood: its p-values given the other signals, then PIPs, then any genes.
 
 use std::{collections::BTreeSet, ops::Range};
 
@@ -8,26 +8,30 @@ use fineloci_stats::normal::neg_log10_p;
 use serde::Serialize;
 
 use super::{
-    Member, Signal,
-    manhattan::{add_threshold, ceiling},
+    Mapped, Member, Signal,
+    format::short,
+    genes,
+    manhattan::{add_threshold, ceiling, diamond},
     plot::{Mark, Plot, Point, Scale},
 };
 
 const WIDTH: i32 = 560;
+const HEIGHT: i32 = 150;
 /// By r² to the lead, in fifths.
 const COLOURS: [&str; 5] = ["r0", "r2", "r4", "r6", "r8"];
 /// Variants shown on each side of the lead, at least.
 const NEIGHBOURS: usize = 25;
-/// Proxies further from the lead, in bases, do not widen the plot unless they are in the set.
+/// Proxies and other leads that are further from the lead, in bases, do not widen the plot.
 const REACH: f64 = 2e6;
 
 #[derive(Serialize)]
 pub struct Locus {
     association: Plot,
     inclusion: Plot,
-    /// If not, the variants are shown in the file's order.
-    is_placed: bool,
-    /// Members of the credible set that are on another chromosome, or have no position.
+    genes: Option<genes::Track>,
+    /// The numbers of the locus's other signals.
+    given: Vec<usize>,
+    /// Members of the credible set that are in another part of the locus, or have no position.
     elsewhere: usize,
 }
 
@@ -39,21 +43,26 @@ struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    fn new(axis: &'a Axis<'a>, signal: &Signal) -> Self {
+    /// `run` is the part of the locus that holds the lead.
+    fn new<'s>(
+        axis: &'a Axis<'a>,
+        run: Range<usize>,
+        signal: &'s Signal,
+        others: impl Iterator<Item = &'s Signal>,
+    ) -> Self {
         let (lead, sites) = (signal.lead.variant.0, axis.sites);
-        let chromosome = axis.stretch_of(lead).variants.clone();
-        let first_placed = partition(chromosome.clone(), |variant| sites.position(variant) == 0);
+        let first_placed = partition(run.clone(), |variant| sites.position(variant) == 0);
         let variants = match lead < first_placed {
-            true => chromosome.start..first_placed,
-            false => first_placed..chromosome.end,
+            true => run.start..first_placed,
+            false => first_placed..run.end,
         };
         let is_placed = sites.position(variants.start) < sites.position(variants.end - 1);
         let whole = Self { axis, is_placed, variants: variants.clone() };
 
         let reach = if is_placed { REACH } else { 8.0 * NEIGHBOURS as f64 };
         let is_near = |it: &&Member| (whole.place(it.variant.0) - whole.place(lead)).abs() <= reach;
-        let members =
-            signal.proxies.iter().filter(is_near).chain(&signal.set).map(|it| it.variant.0);
+        let near = signal.proxies.iter().chain(others.map(|it| &it.lead));
+        let members = near.filter(is_near).chain(&signal.set).map(|it| it.variant.0);
         let shown = members.filter(|variant| variants.contains(variant));
         let least = (lead.saturating_sub(NEIGHBOURS), lead + NEIGHBOURS);
         let (first, last) = shown.fold(least, |ends, it| (ends.0.min(it), ends.1.max(it)));
@@ -81,9 +90,24 @@ fn thin(mut points: Vec<(&'static str, Point)>, most: usize) -> Vec<(&'static st
 }
 
 impl Locus {
-    /// The two plots share about `most_points`.
-    pub fn new(axis: &Axis, z: &[f64], signal: &Signal, most_points: usize) -> Self {
-        let window = Window::new(axis, signal);
+    /// Of the signal at this place. The two plots share about `most_points`. `first_z` says what was tested.
+    pub fn new(
+        axis: &Axis,
+        first_z: &[f64],
+        mapped: Mapped,
+        place: usize,
+        most_points: usize,
+    ) -> Self {
+        let (signal, detail) = (&mapped.signals[place], &mapped.details[place]);
+        let (lead, runs) = (signal.lead.variant.0, &mapped.loci[detail.locus].extent.0);
+        let part = runs.partition_point(|run| run.end <= lead);
+        let (run, before) =
+            (runs[part].clone(), runs[..part].iter().map(Range::len).sum::<usize>());
+        let z = |variant: usize| f64::from(detail.evidence.z[before + variant - run.start]);
+        let is_other = |&it: &usize| it != place && mapped.details[it].locus == detail.locus;
+        let others: Vec<_> = (0..mapped.signals.len()).filter(is_other).collect();
+        let window =
+            Window::new(axis, run.clone(), signal, others.iter().map(|&it| &mapped.signals[it]));
         let Range { start, end } = window.variants;
         let (first, last) = (window.place(start), window.place(end - 1));
         let margin = 0.02 * (last - first).max(1.0);
@@ -97,7 +121,7 @@ impl Locus {
             let is_no_proxy = |variant: &usize| {
                 signal.proxies.binary_search_by_key(variant, |it| it.variant.0).is_err()
             };
-            let others = others.filter(|&variant| z[variant].is_finite()).filter(is_no_proxy);
+            let others = others.filter(|&variant| first_z[variant].is_finite()).filter(is_no_proxy);
             let others = others.map(|variant| Member {
                 variant: VariantIndex(variant),
                 r2_to_lead: 0.0,
@@ -114,21 +138,42 @@ impl Locus {
             for class in ["set"].into_iter().chain(COLOURS) {
                 plot.dots(class, points.iter().filter(|it| it.0 == class).map(|it| it.1));
             }
-            let id = axis.sites.site(signal.lead.variant.0).id.into();
-            plot.marks.push(Mark { at: point(&signal.lead), id, signal: None, label: None });
+            let (class, id) = (diamond(signal), axis.sites.site(lead).id.into());
+            plot.marks.push(Mark { at: point(&signal.lead), class, id, signal: None, label: None });
             plot
         };
 
-        let y = Scale::upward(0.0..ceiling(&z[start..end]), 140);
-        let strength = |member: &Member| neg_log10_p(z[member.variant.0]);
+        let y = Scale::upward(0.0..ceiling(&Vec::from_iter((start..end).map(z))), HEIGHT);
+        let strength = |member: &Member| neg_log10_p(z(member.variant.0));
         let mut association = panel(&y, start..end, &strength, 2 * most_points / 3);
         add_threshold(&mut association, WIDTH, &y);
+        for &other in others.iter().filter(|&&it| is_shown(&&mapped.signals[it].lead)) {
+            let variant = mapped.signals[other].lead.variant.0;
+            let (at, id) = ((across(variant), HEIGHT), axis.sites.site(variant).id.into());
+            let label = Some((other + 1).to_string());
+            association.line("other-rule", (at.0, 0), at);
+            association.marks.push(Mark { at, class: "other", id, signal: Some(other + 1), label });
+        }
         let mut inclusion =
             panel(&Scale::upward(0.0..1.0, 70), 0..0, &|it| it.pip, most_points / 3);
-        if window.is_placed {
-            inclusion.x_ticks = x.ticks(80);
-        }
+
+        let chromosome = axis.sites.site(lead).chromosome;
+        let genes = mapped.genes.filter(|_| window.is_placed);
+        let mut genes = genes.map(|it| genes::Track::new(it, chromosome, &x, WIDTH));
+        let lowest = genes.as_mut().map_or(&mut inclusion, |it| &mut it.plot);
+        let measure = match window.is_placed {
+            true => "Mb",
+            false => "Variants in order, for want of positions,",
+        };
+        lowest.x_name = Some(format!("{measure} on chromosome {}", short(chromosome.name(), 24)));
+        lowest.x_ticks = if window.is_placed { x.ticks(80) } else { Vec::new() };
         let elsewhere = signal.set.len() - signal.set.iter().filter(is_shown).count();
-        Self { association, inclusion, is_placed: window.is_placed, elsewhere }
+        Self {
+            association,
+            inclusion,
+            genes,
+            given: others.iter().map(|it| it + 1).collect(),
+            elsewhere,
+        }
     }
 }

@@ -9,7 +9,8 @@ use fineloci_stats::normal::neg_log10_p;
 use serde::Serialize;
 
 use super::{
-    Signal,
+    SURE, Signal,
+    format::short,
     plot::{Mark, Plot, Scale, Tick},
 };
 
@@ -37,6 +38,24 @@ pub fn add_threshold(plot: &mut Plot, width: i32, y: &Scale) {
 
 fn across(column: usize) -> i32 {
     CELL * column as i32 + CELL / 2
+}
+
+/// One chromosome is measured in Mb, if it has positions.
+fn name_axis(plot: &mut Plot, axis: &Axis) {
+    (plot.x_ticks, plot.x_name) = match &axis.stretches[..] {
+        [only] if !only.positions.is_empty() => {
+            let [first, last] =
+                [only.positions.start, only.positions.end].map(|it| f64::from(it) / 1e6);
+            let name = format!("Mb on chromosome {}", short(only.name, 24));
+            (Scale::across(first..last, WIDTH).ticks(80), Some(name))
+        }
+        _ => (chromosome_ticks(axis), Some("Chromosome".to_owned())),
+    };
+}
+
+/// The class of a lead's diamond.
+pub fn diamond(signal: &Signal) -> &'static str {
+    if signal.probability < SURE { "lead doubtful" } else { "lead" }
 }
 
 /// The names that have room.
@@ -76,6 +95,7 @@ fn draw(axis: &Axis, raster: &ManhattanRaster, y: &Scale) -> Plot {
         };
         plot.bars(class, runs.map(bar));
     }
+    name_axis(&mut plot, axis);
     plot
 }
 
@@ -89,10 +109,12 @@ pub fn first_screen(axis: &Axis, z: &[f64], signals: &[Signal]) -> Plot {
     let y = Scale::upward(0.0..top, CELL * ROWS);
     let raster = ManhattanRaster::new(axis, z, |z| neg_log10_p(z) / top * f64::from(ROWS));
     let mut plot = draw(axis, &raster, &y);
-    plot.x_ticks = chromosome_ticks(axis);
     let place = |lead: usize| (across(axis.column(lead)), y.pixel(neg_log10_p(z[lead])));
     if signals.len() > MAX_MARKS {
-        plot.dots("crowded-leads", signals.iter().map(|signal| place(signal.lead.variant.0)));
+        for (class, is_sure) in [("crowded-leads doubtful", false), ("crowded-leads", true)] {
+            let own = signals.iter().filter(|it| (it.probability >= SURE) == is_sure);
+            plot.dots(class, own.map(|signal| place(signal.lead.variant.0)));
+        }
     } else {
         for (number, signal) in (1..).zip(signals) {
             let (lead, at) = (signal.lead.variant.0, place(signal.lead.variant.0));
@@ -101,7 +123,7 @@ pub fn first_screen(axis: &Axis, z: &[f64], signals: &[Signal]) -> Plot {
             let has_room = signals.len() <= MAX_LABELS && !plot.marks.iter().any(is_near);
             let (id, label) =
                 (axis.sites.site(lead).id.into(), has_room.then(|| number.to_string()));
-            plot.marks.push(Mark { at, id, signal: Some(number), label });
+            plot.marks.push(Mark { at, class: diamond(signal), id, signal: Some(number), label });
         }
     }
     // Last, so that dots do not hide it.
@@ -115,7 +137,6 @@ pub fn values(axis: &Axis, values: &[f64], top: f64, marked: &[usize]) -> Plot {
     let y = Scale::upward(0.0..top, CELL * ROWS);
     let mut plot =
         draw(axis, &ManhattanRaster::new(axis, values, |it| it / top * f64::from(ROWS)), &y);
-    plot.x_ticks = chromosome_ticks(axis);
     plot.dots("kept", marked.iter().map(|&it| (across(axis.column(it)), y.pixel(values[it]))));
     plot
 }
@@ -135,7 +156,6 @@ pub fn iterations(axis: &Axis, iterations: &[Iteration]) -> Vec<Round> {
         let (kept, added): (Vec<_>, Vec<_>) =
             model.iter().partition(|it| earlier.binary_search(it).is_ok());
         let mut screen = draw(axis, screen, &y);
-        screen.x_ticks = chromosome_ticks(axis);
         screen.dots("kept", points(&kept));
         screen.dots("added", points(&added));
         rounds.push(Round { screen, added: added.len(), dropped: earlier.len() - kept.len() });

@@ -1,6 +1,6 @@
-//! `report.html`: one page with no script and nothing to fetch.
+//! `report.html` and `index.html`: pages with nothing to fetch, which can be read without their one script.
 //!
-//! The page shows the summary's figures and these modules' plots. It holds no timing, so the same
+//! A page shows the summary's figures and these modules' plots. It holds no timing, so the same
 //! request gives the same bytes.
 
 mod command;
@@ -8,34 +8,56 @@ mod effects;
 mod enrichment;
 mod folds;
 mod format;
+mod genes;
 mod kinship;
+mod ld;
 mod locus;
 mod manhattan;
 mod plot;
+mod scores;
+mod sharing;
 mod signals;
 #[cfg(test)]
 mod tests;
 
 use std::{io, path::Path};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use fineloci_analysis::{
-    Findings, Iteration, Request,
+    Findings, FineMap, Iteration, Locus, Request, SignalDetail,
     raster::{Axis, Sites},
 };
+use fineloci_coloc::Pair;
 use fineloci_finemap::VariantIndex;
+use fineloci_tables::GeneMap;
 use minijinja::{Environment, UndefinedBehavior, Value, context, value::Serde};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::{
     Error,
     error::{failed_at, write_file},
+    overview::Listed,
     summary::Summary,
 };
 
 pub const FILE: &str = "report.html";
+const SCRIPT: &str = include_str!("page.js");
+/// A signal that is less probable is drawn hollow, and flagged.
+const SURE: f64 = 0.95;
 
 type Signal = fineloci_finemap::Signal<VariantIndex>;
 type Member = fineloci_finemap::Member<VariantIndex>;
+
+/// What fine-mapping found. A scan has none of it.
+#[derive(Clone, Copy, Default)]
+struct Mapped<'a> {
+    signals: &'a [Signal],
+    details: &'a [SignalDetail],
+    loci: &'a [Locus],
+    iterations: &'a [Iteration],
+    genes: Option<&'a GeneMap<'a>>,
+}
 
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -44,15 +66,22 @@ macro_rules! templates {
 pub fn write(
     request: &Request,
     findings: &Findings,
+    genes: Option<&GeneMap>,
     summary: &Summary,
     folder: &Path,
 ) -> Result<(), Error> {
     let plots = match findings {
         Findings::Association(scan, found) => {
-            let (iterations, signals) =
-                found.as_ref().map_or((&[][..], &[][..]), |it| (&it.iterations, &it.signals));
+            let mapped =
+                found.as_deref().map(|FineMap { signals, details, loci, iterations, .. }| Mapped {
+                    signals,
+                    details,
+                    loci,
+                    iterations,
+                    genes,
+                });
             let unresolved = Serde(found.as_ref().map(|found| signals::unresolved(scan, found)));
-            context! { unresolved, ..association(&scan.genome, &scan.scan.z, iterations, signals) }
+            context! { unresolved, ..association(&scan.genome, &scan.scan.z, mapped.unwrap_or_default()) }
         }
         Findings::Effects(found) => effects::plots(&found.genome, &found.z, &found.effects),
         Findings::Validation(_, found) => {
@@ -61,38 +90,69 @@ pub fn write(
         Findings::Kinship(_, matrix) => {
             context! { kinship => Serde(kinship::Relatedness::new(matrix)) }
         }
+        Findings::Scores(_, found) => {
+            context! { histogram => Serde(scores::histogram(&found.scores)) }
+        }
+        Findings::Ld(matrix) => ld::heat_map(matrix),
     };
     let (command, forest) =
         (command::line(request), Serde(enrichment::forest(&summary.enrichments)));
-    let page = render(context! { command, forest, summary => Serde(json!(summary)), ..plots });
-    let page = page.map_err(io::Error::other).map_err(failed_at(&folder.join(FILE)))?;
-    write_file(folder, FILE, page.as_bytes())
+    save(
+        "page.html",
+        context! { command, forest, summary => Serde(json!(summary)), ..plots },
+        folder,
+    )
 }
 
-/// `z` is the first screen's. A scan has no iterations.
-fn association(
-    sites: &dyn Sites,
-    z: &[f64],
-    iterations: &[Iteration],
-    signals: &[Signal],
-) -> Value {
+pub fn write_pairs(
+    pairs: &[Pair],
+    summary: &serde_json::Value,
+    folder: &Path,
+) -> Result<(), Error> {
+    save(
+        "coloc.html",
+        context! { summary => Serde(summary), pairs => Serde(sharing::likeliest(pairs)) },
+        folder,
+    )
+}
+
+/// Each of the pairs that are shared has the places of its two traits.
+pub fn index(traits: &[Listed], shared: &[([usize; 2], Pair)]) -> io::Result<String> {
+    let (groups, traits) = (sharing::groups(traits, shared), sharing::traits(traits, shared));
+    render("index.html", context! { groups => Serde(groups), traits => Serde(traits) })
+}
+
+/// `z` is the first screen's.
+fn association(sites: &dyn Sites, z: &[f64], mapped: Mapped) -> Value {
     let axis = Axis::new(sites);
     context! {
-        manhattan => Serde(manhattan::first_screen(&axis, z, signals)),
+        manhattan => Serde(manhattan::first_screen(&axis, z, mapped.signals)),
         quantiles => Serde(manhattan::quantiles(z)),
         strongest => Serde(signals::strongest(&axis, z)),
-        iterations => Serde(manhattan::iterations(&axis, iterations)),
-        signals => Serde(signals::describe(&axis, z, signals)),
+        iterations => Serde(manhattan::iterations(&axis, mapped.iterations)),
+        signals => Serde(signals::describe(&axis, z, mapped)),
+        has_genes => mapped.genes.is_some(),
         disequilibrium => signals::pervasive_disequilibrium(&axis),
     }
 }
 
-fn render(context: Value) -> Result<String, minijinja::Error> {
+fn save(template: &str, context: Value, folder: &Path) -> Result<(), Error> {
+    let page = render(template, context).map_err(failed_at(&folder.join(FILE)))?;
+    write_file(folder, FILE, page.as_bytes())
+}
+
+fn render(template: &str, context: Value) -> io::Result<String> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     format::add_filters(&mut environment);
+    environment.add_global("version", env!("CARGO_PKG_VERSION"));
+    environment.add_global("sure", SURE);
+    environment.add_global("script", Value::from_safe_string(SCRIPT.into()));
+    // The page's policy lets this script run, and no other.
+    environment.add_global("script_hash", BASE64_STANDARD.encode(Sha256::digest(SCRIPT)));
     // A name that ends in `.html` turns escaping on.
     for (name, source) in templates![
+        "frame.html",
         "page.html",
         "style.css",
         "parts.html",
@@ -102,11 +162,15 @@ fn render(context: Value) -> Result<String, minijinja::Error> {
         "effects.html",
         "cv.html",
         "grm.html",
+        "score.html",
+        "ld.html",
+        "coloc.html",
+        "index.html",
         "enrichment.html",
         "genome.html",
         "model.html"
     ] {
-        environment.add_template(name, source)?;
+        environment.add_template(name, source).map_err(io::Error::other)?;
     }
-    environment.get_template("page.html")?.render(context)
+    environment.get_template(template).and_then(|it| it.render(context)).map_err(io::Error::other)
 }

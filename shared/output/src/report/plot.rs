@@ -30,6 +30,7 @@ struct Layer {
 #[derive(Serialize)]
 pub struct Mark {
     pub at: Point,
+    pub class: &'static str,
     pub id: String,
     /// The signal that it leads to.
     pub signal: Option<usize>,
@@ -37,13 +38,22 @@ pub struct Mark {
 }
 
 #[derive(Serialize)]
+pub struct Label {
+    pub at: Point,
+    pub text: String,
+}
+
+#[derive(Default, Serialize)]
 pub struct Plot {
     width: i32,
     height: i32,
     pub x_ticks: Vec<Tick>,
+    /// Unless the template names that axis.
+    pub x_name: Option<String>,
     y_ticks: Vec<Tick>,
     layers: Vec<Layer>,
     pub marks: Vec<Mark>,
+    pub gene_names: Vec<Label>,
 }
 
 /// The least of 1, 2 and 5 times a power of ten that cuts `length` into `most` parts or fewer.
@@ -79,7 +89,7 @@ impl Scale {
         let decimals = (-libm::log10(step) - 1e-9).ceil().max(0.0) as usize;
         let tick = |index: i64| {
             let value = index as f64 * step;
-            let text = match value < 1e4 {
+            let text = match value.abs() < 1e4 {
                 true => format!("{value:.decimals$}"),
                 false => format!("{:e}", value.round()),
             };
@@ -91,18 +101,16 @@ impl Scale {
 
 impl Plot {
     pub fn new(width: i32, y: &Scale) -> Self {
-        Self {
-            width,
-            height: y.length(),
-            x_ticks: Vec::new(),
-            y_ticks: y.ticks(27),
-            layers: Vec::new(),
-            marks: Vec::new(),
-        }
+        Self { y_ticks: y.ticks(27), ..Self::blank(width, y.length()) }
+    }
+
+    /// With no y axis.
+    pub fn blank(width: i32, height: i32) -> Self {
+        Self { width, height, ..Self::default() }
     }
 
     /// Later layers cover earlier ones.
-    fn add(&mut self, class: &'static str, path: String) {
+    pub fn add(&mut self, class: &'static str, path: String) {
         if !path.is_empty() {
             self.layers.push(Layer { class, path });
         }

@@ -2,11 +2,11 @@
 
 use fineloci_analysis::{Association, FineMap, raster::Axis};
 use fineloci_stats::{hardy_weinberg, normal::neg_log10_p};
-use fineloci_tables::ChromosomeKind as Kind;
+use fineloci_tables::{ChromosomeKind as Kind, NearestGene};
 use libm::exp;
 use serde::Serialize;
 
-use super::{Member, Signal, locus::Locus};
+use super::{Mapped, Member, Signal, locus::Locus};
 
 /// What all signals share, so that the page stays small however many there are.
 const POINTS: usize = 120_000;
@@ -54,6 +54,8 @@ pub struct SignalRow<'a> {
     effects: [f64; 3],
     joint: f64,
     probability: f64,
+    variance_explained: f64,
+    gene: Option<NearestGene>,
     pip: f64,
     set_size: usize,
     set_min_r2: f64,
@@ -119,7 +121,8 @@ pub fn pervasive_disequilibrium(axis: &Axis) -> Option<f64> {
     (share > PERVASIVE).then_some(share)
 }
 
-pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], signals: &[Signal]) -> Vec<SignalRow<'a>> {
+pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], mapped: Mapped) -> Vec<SignalRow<'a>> {
+    let signals = mapped.signals;
     let set_row = |member: &Member| SetRow {
         site: Site::new(axis, z, member.variant.0),
         pip: member.pip,
@@ -135,12 +138,14 @@ pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], signals: &[Signal]) -> Vec<Signa
         effects: [0.0, -1.96, 1.96].map(|step| signal.beta + step * signal.standard_error),
         joint: neg_log10_p(signal.z()),
         probability: signal.probability,
+        variance_explained: mapped.details[place].variance_explained,
+        gene: mapped.genes.and_then(|it| it.nearest(axis.sites.site(signal.lead.variant.0))),
         pip: signal.lead.pip,
         set_size: signal.set.len(),
         set_min_r2: signal.min_r2(),
         set: signal.set.iter().take(if rank < PLOTTED { 8 } else { 0 }).map(set_row).collect(),
         equilibrium: Equilibrium::new(axis, signal.lead.variant.0),
-        locus: (rank < PLOTTED).then(|| Locus::new(axis, z, signal, points)),
+        locus: (rank < PLOTTED).then(|| Locus::new(axis, z, mapped, place, points)),
     };
     let mut rows: Vec<_> = by_strength.into_iter().take(LISTED).enumerate().map(row).collect();
     rows.sort_by_key(|it| it.number);

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use fineloci_analysis::{
-    Iteration,
+    Iteration, Locus, SignalDetail,
     raster::{Axis, ManhattanRaster, Sites},
 };
-use fineloci_finemap::{Member, Signal, VariantIndex};
+use fineloci_finemap::{Member, Signal, SignalEvidence, VariantIndex, loci::Extent};
 use fineloci_genotypes::Counts;
 use fineloci_stats::{empirical_bayes::Mixture, prior::Zellner};
 use fineloci_tables::{Chromosome, Karyotype, Variant};
@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 
-use super::{Serde, association, context, render};
+use super::{Mapped, Serde, association, context, render};
 
 const CHROMOSOMES: usize = 20;
 const EACH: usize = 500_000;
@@ -50,7 +50,7 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
     let mut z: Vec<_> = (0..variants).map(|index| (index * 7919 % 1000) as f64 / 300.0).collect();
     let leads: Vec<_> = (0..SIGNALS).map(|signal| signal * variants / SIGNALS + 1000).collect();
 
-    let mut signals = Vec::new();
+    let (mut signals, mut details, mut loci) = (Vec::new(), Vec::new(), Vec::new());
     for &lead in &leads {
         let member = |variant: usize| {
             z[variant] = random.random_range(0.0..12.0);
@@ -62,6 +62,11 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
             }
         };
         let proxies: Vec<_> = (lead - 1000..lead + 1000).step_by(4).map(member).collect();
+        let run = lead - 1000..lead + 1000;
+        let own = z[run.clone()].iter().map(|&z| z as f32).collect();
+        let evidence = SignalEvidence { z: own, ..Default::default() };
+        details.push(SignalDetail { locus: loci.len(), evidence, variance_explained: 1e-4 });
+        loci.push(Locus { extent: Extent(vec![run]), probability: 1.0, signals: 1 });
         let (lead, set) = (proxies[250], proxies[200..300].to_vec());
         let (beta, standard_error) = (0.3, 0.03);
         signals.push(Signal {
@@ -85,7 +90,7 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
     };
 
     let model = json!({
-        "kappa": [0.2], "dispersion": 1.0, "random_effects": ["kinship"], "coefficients": { "intercept": 0.1 },
+        "kappa": [0.2], "kappa_standard_errors": [0.1], "dispersion": 1.0, "random_effects": ["kinship"], "coefficients": { "intercept": 0.1 },
         "converged": true, "steps": 5,
     });
     let round = json!({ "pi0": 0.99, "g": 20.0, "candidates": 2500, "model": vec![""; SIGNALS] });
@@ -95,8 +100,11 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
         "null_model": model, "final_model": model, "iterations": vec![round; 20],
         "settings": { "method": { "coverage": 0.95 } },
     });
-    let report = association(&sites, &z, &vec![iteration; 20], &signals);
+    let (signals, details, loci, iterations) = (&signals, &details, &loci, &vec![iteration; 20]);
+    let report =
+        association(&sites, &z, Mapped { signals, details, loci, iterations, genes: None });
     let page = render(
+        "page.html",
         context! { command => "fineloci run", forest => (), unresolved => (), summary => Serde(summary), ..report },
     )
     .unwrap();

@@ -6,7 +6,6 @@ use std::{
     path::Path,
 };
 
-use fineloci_finemap::VariantIndex;
 use noodles_bgzf::io::{
     Writer,
     writer::{Builder, CompressionLevel},
@@ -16,17 +15,18 @@ use rayon::prelude::*;
 use super::row::header;
 use crate::{Error, error::failed_at};
 
-/// Variants that are compressed together.
-const PART: usize = 2048;
+/// Cells that are compressed together.
+const PART: usize = 1 << 15;
 
 /// `line` adds a variant's line, if it has one.
-pub fn write(
+pub fn write<V: Copy + Sync>(
     path: &Path,
     columns: &str,
-    variants: &[VariantIndex],
-    line: impl Fn(VariantIndex, &mut Vec<u8>) + Sync,
+    variants: &[V],
+    line: impl Fn(V, &mut Vec<u8>) + Sync,
 ) -> Result<(), Error> {
-    let part = |variants: &[VariantIndex]| {
+    let lines = (PART / columns.split(' ').count()).max(1);
+    let part = |variants: &[V]| {
         let mut text = Vec::with_capacity(128 * variants.len());
         variants.iter().for_each(|&variant| line(variant, &mut text));
         compress(&text)
@@ -35,8 +35,8 @@ pub fn write(
         let mut file = File::create(path)?;
         file.write_all(&compress(&header(columns))?)?;
         // BGZF blocks stand alone, so parts are written side by side and joined.
-        for variants in variants.chunks(64 * PART) {
-            let parts: Vec<_> = variants.par_chunks(PART).map(part).collect();
+        for variants in variants.chunks(64 * lines) {
+            let parts: Vec<_> = variants.par_chunks(lines).map(part).collect();
             parts.into_iter().try_for_each(|part| file.write_all(&part?))?;
         }
         Writer::new(file).finish().map(drop)

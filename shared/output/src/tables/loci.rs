@@ -38,15 +38,10 @@ pub fn write_loci(scan: &Association, found: &FineMap, folder: &Path) -> Result<
     write_file(folder, "loci.tsv", &table)
 }
 
-/// `loci` has each variant's place among the loci.
-pub fn write_pips(
-    scan: &Association,
-    found: &FineMap,
-    loci: &[Option<u32>],
-    folder: &Path,
-) -> Result<(), Error> {
+pub fn write_pips(scan: &Association, found: &FineMap, folder: &Path) -> Result<(), Error> {
     const COLUMNS: &str =
         "chromosome position variant effect_allele other_allele locus pip posterior_beta";
+    let loci = found.locus_of_each();
     let tested: Vec<_> = scan.genome.indices().filter(|&it| scan.scan.z[it].is_finite()).collect();
     bgzf::write(&folder.join("pips.tsv.gz"), COLUMNS, &tested, |index, text| {
         let variant = scan.genome.variant(index);

@@ -43,6 +43,20 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// `NA` if it is unknown.
+    pub fn number_or_missing(self, number: Option<f64>) -> Self {
+        match number {
+            Some(number) => self.number(number),
+            None => self.text("NA"),
+        }
+    }
+
+    /// For a logarithm, whose decimals matter however large it is.
+    pub fn four_decimals(self, number: f64) -> Self {
+        let rounded = (number * 1e4).round() / 1e4 + 0.0;
+        self.text(zmij::Buffer::new().format(rounded).trim_end_matches(".0"))
+    }
+
     /// The columns of [`Row::WEIGHT`].
     pub fn weight(self, variant: Variant, weight: f64) -> Self {
         self.text(variant.id)

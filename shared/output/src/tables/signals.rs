@@ -2,30 +2,30 @@
 
 use std::path::Path;
 
-use fineloci_analysis::Genome;
-use fineloci_finemap::{Signal, VariantIndex};
+use fineloci_analysis::{FineMap, Genome};
 use fineloci_stats::normal::neg_log10_p;
+use fineloci_tables::GeneMap;
 
 use super::row::{Row, header};
 use crate::{Error, error::write_file};
 
-/// `loci` has each variant's place among the loci.
 pub fn write_signals(
     genome: &Genome,
-    signals: &[Signal<VariantIndex>],
-    loci: &[Option<u32>],
+    found: &FineMap,
+    genes: Option<&GeneMap>,
     folder: &Path,
 ) -> Result<(), Error> {
-    let mut table = header(
+    let of_genes = if genes.is_some() { " nearest_gene gene_distance" } else { "" };
+    let mut table = header(&format!(
         "signal variant chromosome position effect_allele other_allele effect_allele_frequency beta \
-         standard_error neg_log_10_p_value probability pip set_size set_min_r2 locus",
-    );
+         standard_error neg_log_10_p_value probability pip set_size set_min_r2 locus variance_explained{of_genes}",
+    ));
     let mut sets =
         header("signal variant chromosome position effect_allele other_allele pip r2_to_lead");
     let mut weights = header(Row::WEIGHT);
-    for (number, signal) in (1..).zip(signals) {
+    for (number, (signal, detail)) in (1..).zip(found.signals.iter().zip(&found.details)) {
         let lead = genome.variant(signal.lead.variant);
-        Row::new(&mut table)
+        let row = Row::new(&mut table)
             .integer(number)
             .variant(lead)
             .number(genome.counts[signal.lead.variant].frequency())
@@ -36,7 +36,13 @@ pub fn write_signals(
             .number(signal.lead.pip)
             .integer(signal.set.len())
             .number(signal.min_r2())
-            .integer(loci[signal.lead.variant].map_or(0, |place| place + 1));
+            .integer(detail.locus + 1)
+            .number(detail.variance_explained);
+        match genes.map(|it| it.nearest(lead)) {
+            Some(Some(nearest)) => row.text(&nearest.names).integer(nearest.distance),
+            Some(None) => row.text("NA").text("NA"),
+            None => row,
+        };
         for member in &signal.set {
             Row::new(&mut sets)
                 .integer(number)

@@ -48,6 +48,11 @@ impl Likelihood for Bernoulli {
         1.0
     }
 
+    /// The logistic distribution's.
+    fn link_variance(&self, _: f64) -> f64 {
+        std::f64::consts::PI.powi(2) / 3.0
+    }
+
     fn has_cases(&self) -> bool {
         true
     }

@@ -33,6 +33,11 @@ impl Likelihood for Poisson {
         [mean; 7]
     }
 
+    /// That of a log-normal number with Poisson's mean and variance.
+    fn link_variance(&self, mean: f64) -> f64 {
+        log(1.0 + mean.recip())
+    }
+
     fn own_variance(&self) -> Option<&'static str> {
         Some("overdispersion")
     }

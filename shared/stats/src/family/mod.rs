@@ -51,6 +51,11 @@ pub trait Likelihood: Sync {
         0.0
     }
 
+    /// The variance that drawing a value of this mean amounts to on the link scale, in a family that is not linear.
+    fn link_variance(&self, _mean: f64) -> f64 {
+        0.0
+    }
+
     /// The name of the random effect that gives each person a variance of their own, if there is one.
     fn own_variance(&self) -> Option<&'static str> {
         None

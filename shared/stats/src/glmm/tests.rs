@@ -93,6 +93,23 @@ fn a_dense_fit_solves_its_equations_and_maximises_the_restricted_likelihood() {
     }
 }
 
+#[test]
+fn the_kappas_errors_are_their_spread_over_samples() {
+    let fit = |seed| {
+        let sample = Sample::new(Family::Gaussian, 120, 1.0, seed);
+        let values = sample.values.iter().map(|it| 3.0 * it).collect();
+        let sample = Sample { values, ..sample };
+        sample.model().fit(sample.design.view(), None).unwrap()
+    };
+    let fits: Vec<_> = (0..100).map(fit).collect();
+    for effect in 0..2 {
+        let spread = Array1::from_iter(fits.iter().map(|it| it.kappa[effect])).std(1.0);
+        let errors =
+            Array1::from_iter(fits.iter().map(|it| it.kappa_errors.as_ref().unwrap()[effect]));
+        assert!((errors.mean().unwrap() / spread - 1.0).abs() < 0.2, "{errors} {spread}");
+    }
+}
+
 /// Columns that are at hand, behind the interface of those that are not.
 struct Expanded(Array2<f64>);
 

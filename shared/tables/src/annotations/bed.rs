@@ -3,11 +3,24 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::{
-    AnnotationFault, AnnotationFile, FileName, MAX_ANNOTATIONS, Places, Values,
-    lines::{Delimiter, Lines, coordinate},
-    places::Spellings,
+    AnnotationFault, AnnotationFile, FileName, MAX_ANNOTATIONS, Places, Values, places::Spellings,
 };
-use crate::{Fault, FileError, cell::number, some_of};
+use crate::{
+    Fault, FileError,
+    cell::number,
+    lines::{Delimiter, Lines, coordinate},
+    some_of,
+};
+
+/// The chromosome, the start and the end.
+type Interval<'a> = (&'a str, u64, u64);
+
+/// Reads a file's lines in turn.
+#[derive(Default)]
+pub(crate) struct Intervals {
+    /// That of the last interval.
+    delimiter: Option<Delimiter>,
+}
 
 /// One annotation.
 struct Track {
@@ -24,33 +37,21 @@ pub(super) fn read(
     places: &Places,
 ) -> Result<AnnotationFile, FileError> {
     let (mut tracks, mut spellings) = (vec![Track::new("", &name)], Spellings::default());
-    let mut delimiter = None;
+    let mut intervals = Intervals::default();
     lines.each(0, |line| {
-        match line.trim_start_matches([' ', '"']).split(['\t', ' ', ',', ';', '"']).next() {
-            Some("track") if tracks.len() > MAX_ANNOTATIONS => {
+        if first_word(line) == "track" {
+            if tracks.len() > MAX_ANNOTATIONS {
                 return Err(AnnotationFault::TooMany.into());
             }
-            Some("track") => tracks.push(Track::new(line, &name)),
-            Some(word) if word == "browser" || word.starts_with('#') => {}
-            _ => {
-                // The format lets tabs and spaces mix; the other delimiters come from spreadsheets.
-                let others = Delimiter::ALL.into_iter().rev();
-                let known = delimiter.into_iter().chain(others);
-                let Some((used, (chromosome, start, end))) =
-                    known.into_iter().find_map(|it| Some((it, interval(it, line)?)))
-                else {
-                    let is_title = delimiter.is_none() && !looks_like_interval(line);
-                    return if is_title { Ok(()) } else { Err(AnnotationFault::Interval.into()) };
-                };
-                delimiter = Some(used);
-                let last = tracks.len() - 1;
-                let track = &mut tracks[last];
-                let value = if track.is_graph { graph_value(used, line)? } else { 1.0 };
-                let covered =
-                    spellings.find(chromosome, places).map(|it| places.within(it, start, end));
-                track.intervals += 1;
-                track.covered.extend(covered.filter(|it| !it.is_empty()).map(|it| (it, value)));
-            }
+            tracks.push(Track::new(line, &name));
+        } else if let Some((delimiter, (chromosome, start, end))) = intervals.read(line)? {
+            let last = tracks.len() - 1;
+            let track = &mut tracks[last];
+            let value = if track.is_graph { graph_value(delimiter, line)? } else { 1.0 };
+            let covered =
+                spellings.find(chromosome, places).map(|it| places.within(it, start, end));
+            track.intervals += 1;
+            track.covered.extend(covered.filter(|it| !it.is_empty()).map(|it| (it, value)));
         }
         Ok(())
     })?;
@@ -81,7 +82,30 @@ fn is_scaffold(name: &str, places: &Places) -> bool {
         || places.variants.chromosomes().iter().all(|it| it.is_scaffold())
 }
 
-fn interval(delimiter: Delimiter, line: &str) -> Option<(&str, u64, u64)> {
+impl Intervals {
+    /// `None` for a line that holds none, such as a title.
+    pub fn read<'a>(&mut self, line: &'a str) -> Result<Option<(Delimiter, Interval<'a>)>, Fault> {
+        let word = first_word(line);
+        if ["track", "browser"].contains(&word) || word.starts_with('#') {
+            return Ok(None);
+        }
+        // The format lets tabs and spaces mix; the other delimiters come from spreadsheets.
+        let mut known = self.delimiter.into_iter().chain(Delimiter::ALL.into_iter().rev());
+        let found = known.find_map(|it| Some((it, interval(it, line)?)));
+        match found {
+            Some((delimiter, _)) => self.delimiter = Some(delimiter),
+            None if self.delimiter.is_none() && !looks_like_interval(line) => (),
+            None => return Err(AnnotationFault::Interval.into()),
+        }
+        Ok(found)
+    }
+}
+
+fn first_word(line: &str) -> &str {
+    line.trim_start_matches([' ', '"']).split(['\t', ' ', ',', ';', '"']).next().unwrap_or_default()
+}
+
+fn interval(delimiter: Delimiter, line: &str) -> Option<Interval<'_>> {
     let mut cells = delimiter.cells(line);
     let (chromosome, start, end) =
         (cells.next()?, coordinate(cells.next()?)?, coordinate(cells.next()?)?);

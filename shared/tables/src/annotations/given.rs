@@ -1,6 +1,7 @@
 //! A prior for each variant: PolyFun's SNPVAR, or probabilities such as PIPs.
 
-use super::{AnnotationFault, Matches, Places, keyed::Header, lines::Lines};
+use super::{AnnotationFault, Matches, Places, keyed::Header};
+use crate::lines::Lines;
 use crate::{FileError, TextFile};
 
 /// Fine-mapping results may hold their own prior too, and it is the result that is meant.

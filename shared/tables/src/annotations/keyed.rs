@@ -4,13 +4,18 @@ use std::collections::BTreeSet;
 
 use super::{
     AnnotationFault,
-    lines::{Delimiter, Lines, coordinate},
     places::{Places, Spellings},
 };
-use crate::{Chromosome, Fault, FileError, MissingCodes, Role, Variant, cell::number, some_of};
+use crate::{
+    Chromosome, Fault, FileError, MissingCodes, Orientation, Role, Variant,
+    cell::number,
+    lines::{Delimiter, Lines, coordinate},
+    some_of,
+};
 
-const CHROMOSOME: &[&str] = &["CHR", "CHROM", "CHROMOSOME"];
-const POSITION: &[&str] = &["BP", "POS", "POSITION", "BASE_PAIR_LOCATION", "GENPOS"];
+const CHROMOSOME: &[&str] = &["CHR", "CHROM", "CHROMOSOME", "HM_CHR", "CHR_NAME"];
+const POSITION: &[&str] =
+    &["BP", "POS", "POSITION", "BASE_PAIR_LOCATION", "GENPOS", "HM_POS", "CHR_POSITION"];
 const ID: &[&str] = &["SNP", "ID", "RSID", "VARIANT", "VARIANT_ID"];
 const ALLELES: [[&str; 2]; 5] = [
     ["A1", "A2"],
@@ -22,7 +27,7 @@ const ALLELES: [[&str; 2]; 5] = [
 /// Another genome build matches a few in a hundred by chance.
 const MIN_MATCH: f64 = 0.2;
 
-pub(super) struct Header {
+pub(crate) struct Header {
     pub line: usize,
     pub delimiter: Delimiter,
     pub names: Vec<String>,
@@ -30,6 +35,13 @@ pub(super) struct Header {
     place: Option<[usize; 2]>,
     id: Option<usize>,
     alleles: Option<[usize; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rows {
+    All,
+    /// Those with a variant. The others are read no further than their position.
+    Found,
 }
 
 /// How well a table, or a set of them, fits the genotypes.
@@ -132,16 +144,40 @@ impl Header {
     }
 
     /// Calls `visit` with the cells of each row that matches variants, those variants, and how
-    /// closely, from 1 up. The other rows are read no further than their position.
+    /// closely, from 1 up.
     pub fn read(
         &self,
         lines: Lines,
         places: &Places,
         mut visit: impl FnMut(&[&str], &[u32], u8) -> Result<(), Fault>,
     ) -> Result<Matches, FileError> {
+        let mut closest = Vec::new();
+        self.locate(lines, places, Rows::Found, |cells, candidates| {
+            let alleles = self.alleles.map(|columns| columns.map(|column| cells[column]));
+            let fit = |&row: &u32| closeness(places.get(row), self.id_in(cells), alleles);
+            let best = candidates.iter().map(fit).max().unwrap_or(0);
+            closest.clear();
+            closest
+                .extend(candidates.iter().filter(|row| candidates.len() == 1 || fit(row) == best));
+            if best > 0 { visit(cells, &closest, best) } else { Ok(()) }
+        })
+    }
+
+    pub fn id_in<'c>(&self, cells: &[&'c str]) -> Option<&'c str> {
+        self.id.map(|column| cells[column])
+    }
+
+    /// Calls `visit` with the cells of these rows, and the variants at each one's position. Where either
+    /// has none, that is the variant with its ID.
+    pub fn locate(
+        &self,
+        lines: Lines,
+        places: &Places,
+        rows: Rows,
+        mut visit: impl FnMut(&[&str], &[u32]) -> Result<(), Fault>,
+    ) -> Result<Matches, FileError> {
         let (mut matches, mut spellings) = (Matches::default(), Spellings::default());
         let keys = self.place.into_iter().flatten().chain(self.id).max().map_or(0, |last| last + 1);
-        let mut closest = Vec::new();
         lines.each(self.line, |line| {
             if line.starts_with('#') {
                 return Ok(());
@@ -152,7 +188,6 @@ impl Header {
             if cells.len() < keys {
                 return self.check_width(&cells);
             }
-            let id = self.id.map(|column| cells[column]);
             let place = match self.place {
                 // Tables that were joined end to end repeat their header.
                 Some([_, column]) if cells[column] == self.names[column] => return Ok(()),
@@ -162,31 +197,28 @@ impl Header {
                 None => None,
             };
             matches.rows += 1;
-            let candidates = match place {
-                Some((column, position)) => {
-                    let Some(chromosome) = spellings.find(cells[column], places) else {
-                        return Ok(());
-                    };
-                    matches.rows_in_reach += usize::from(places.spans(chromosome, position));
-                    places.rows(places.within(chromosome, position - 1, position))
-                }
-                None => {
-                    matches.rows_in_reach += 1;
-                    id.map_or(&[][..], |id| places.named(id))
-                }
-            };
-            if candidates.is_empty() {
+            let id = self.id_in(&cells);
+            let candidates =
+                match place.map(|(column, at)| (spellings.find(cells[column], places), at)) {
+                    Some((Some(chromosome), position)) => {
+                        matches.rows_in_reach += usize::from(places.spans(chromosome, position));
+                        match places.rows(places.within(chromosome, position - 1, position)) {
+                            [] => id.map_or(&[][..], |id| places.unplaced(chromosome, id)),
+                            found => found,
+                        }
+                    }
+                    Some((None, _)) => &[],
+                    None => {
+                        matches.rows_in_reach += 1;
+                        id.map_or(&[][..], |id| places.named(id))
+                    }
+                };
+            if candidates.is_empty() && rows == Rows::Found {
                 return Ok(());
             }
             cells.extend(rest);
             self.check_width(&cells)?;
-            let alleles = self.alleles.map(|columns| columns.map(|column| cells[column]));
-            let fit = |&row: &u32| closeness(places.get(row), id, alleles);
-            let best = candidates.iter().map(fit).max().unwrap_or(0);
-            closest.clear();
-            closest
-                .extend(candidates.iter().filter(|row| candidates.len() == 1 || fit(row) == best));
-            if best > 0 { visit(&cells, &closest, best) } else { Ok(()) }
+            visit(&cells, candidates)
         })?;
         matches.chromosomes = spellings.shared(places).collect();
         matches.spellings = spellings.names().cloned().collect();
@@ -207,21 +239,11 @@ fn is_named(cell: &str, name: &str) -> bool {
     cell.trim_start_matches('#').eq_ignore_ascii_case(name)
 }
 
-/// 0 if the alleles differ. The same order comes first, since A/AT and AT/A can be two variants,
-/// then the other order, then the other strand; the ID settles ties.
+/// 0 if the alleles differ. The ID settles ties.
 fn closeness(variant: Variant, id: Option<&str>, alleles: Option<[&str; 2]>) -> u8 {
-    let ours = [variant.effect_allele, variant.other_allele];
-    let are = |[first, second]: [&str; 2]| {
-        ours[0].eq_ignore_ascii_case(first) && ours[1].eq_ignore_ascii_case(second)
-    };
-    let complement = |allele: &str| {
-        let index = ["A", "C", "G", "T"].iter().position(|it| it.eq_ignore_ascii_case(allele));
-        index.map_or("", |index| ["T", "G", "C", "A"][index])
-    };
-    let rank = match alleles {
-        Some(alleles) if are(alleles) => 3,
-        Some([first, second]) if are([second, first]) => 2,
-        Some([a, b]) if !are([a, b].map(complement)) && !are([b, a].map(complement)) => return 0,
+    let rank = match alleles.map(|theirs| Orientation::of(variant.alleles(), theirs)) {
+        Some(None) => return 0,
+        Some(Some(Orientation { is_flipped: false, is_swapped })) => 3 - u8::from(is_swapped),
         _ => 1,
     };
     2 * rank + u8::from(id == Some(variant.id))

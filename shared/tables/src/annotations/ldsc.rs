@@ -3,9 +3,12 @@
 use super::{
     AnnotationFault, AnnotationFile, FileName, MAX_ANNOTATIONS, Matches, Places, Values,
     keyed::Header,
+};
+use crate::{
+    Fault, FileError,
+    cell::number,
     lines::{Delimiter, Lines},
 };
-use crate::{Fault, FileError, cell::number};
 
 /// The rows that were kept.
 struct Kept<'a> {

@@ -1,17 +1,22 @@
-//! Annotations and priors, matched to the variants of the genotypes.
+//! Annotations, priors and weights, matched to the variants of the genotypes.
 
-mod bed;
-
+pub(crate) mod bed;
 mod given;
-mod keyed;
+pub(crate) mod keyed;
 mod ldsc;
-mod lines;
 mod places;
+mod weights;
 
 use std::{collections::HashSet, path::Path};
 
-pub use self::{given::PriorTable, keyed::Matches, places::Places};
-use self::{keyed::Header, lines::Lines};
+use self::keyed::Header;
+pub use self::{
+    given::PriorTable,
+    keyed::Matches,
+    places::Places,
+    weights::{Loss, Weight},
+};
+use crate::lines::Lines;
 use crate::{AnnotationFault, FileError, TextFile, error::MAX_ANNOTATIONS};
 
 /// Four bytes, for the file's variants, for the tested ones, and for a worker.

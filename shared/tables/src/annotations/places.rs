@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, ops::Range, sync::OnceLock};
 
-use super::lines::coordinate;
+use crate::lines::coordinate;
 use crate::{Chromosome, Variant, Variants, some_of};
 
 pub struct Places<'a> {
@@ -104,6 +104,19 @@ impl<'a> Places<'a> {
     pub(super) fn named(&self, id: &str) -> &[u32] {
         let ids = || self.rows.iter().map(|&row| (self.get(row).id, row)).collect();
         self.ids.get_or_init(ids).get(id).map_or(&[], std::slice::from_ref)
+    }
+
+    /// The same, if it is on this chromosome and its position is unknown.
+    pub(super) fn unplaced(&self, chromosome: usize, id: &str) -> &[u32] {
+        let all = self.on(chromosome);
+        let unplaced =
+            &self.rows[all.clone()][..self.positions[all].partition_point(|&it| it == 0)];
+        match unplaced {
+            [] => unplaced,
+            _ => Some(self.named(id))
+                .filter(|it| it.iter().all(|row| unplaced.binary_search(row).is_ok()))
+                .unwrap_or_default(),
+        }
     }
 
     pub(super) fn describe_chromosomes(&self) -> String {

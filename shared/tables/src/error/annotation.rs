@@ -7,11 +7,11 @@ pub(crate) const LONGEST_LINE: u64 = 64 << 20;
 pub enum AnnotationFault {
     #[error("a line is longer than {} MiB, which is the limit", LONGEST_LINE >> 20)]
     LongLine,
-    #[error("a PLINK .bed holds genotypes; --annot takes BED intervals, which are text")]
+    #[error("a PLINK .bed holds genotypes; a text file is needed here, such as BED intervals")]
     Genotypes,
     #[error(
         "Parquet is not read; write it as text, for example with \
-         pandas.read_parquet(file).to_csv(\"file.annot.gz\", sep=\"\\t\", index=False)"
+         pandas.read_parquet(file).to_csv(\"file.tsv.gz\", sep=\"\\t\", index=False)"
     )]
     Parquet,
     #[error("the gzip data is cut short or damaged ({0}); copy or download the file again")]

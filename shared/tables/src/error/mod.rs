@@ -1,11 +1,12 @@
 //! What is wrong with a file, and where.
 
 mod annotation;
+mod follow_up;
 mod kinship;
 
 use std::fmt;
 
-pub use self::{annotation::*, kinship::KinshipFault};
+pub use self::{annotation::*, follow_up::*, kinship::KinshipFault};
 
 pub(crate) const MAX_BYTES: u64 = 4 << 30;
 
@@ -43,6 +44,12 @@ pub enum Fault {
     Unreadable(#[from] std::io::Error),
     #[error(transparent)]
     Annotation(#[from] AnnotationFault),
+    #[error(transparent)]
+    Factors(#[from] FactorFault),
+    #[error(transparent)]
+    Genes(#[from] GeneFault),
+    #[error(transparent)]
+    Weights(#[from] WeightFault),
     #[error("more than {} GiB of text, which is the limit", MAX_BYTES >> 30)]
     TooLarge,
     #[error("not UTF-8 text; save the file as plain text or CSV, in UTF-8")]

@@ -42,6 +42,13 @@ pub struct Variant<'a> {
     pub other_allele: &'a str,
 }
 
+impl<'a> Variant<'a> {
+    /// The effect allele first.
+    pub fn alleles(self) -> [&'a str; 2] {
+        [self.effect_allele, self.other_allele]
+    }
+}
+
 const NO_ID: &str = ".";
 
 impl Variants {

@@ -7,7 +7,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use fineloci_genotypes::{Block, Columns, Counts, GenotypeError, Genotypes, ImputingProxy, Source};
+use fineloci_genotypes::{Block, Columns, GenotypeError, Genotypes, ImputingProxy, Source};
 
 use crate::{Blocks, Broadcast, DataRoot, FileRow, ImputingProxies, Input, TaskError, Vectors};
 
@@ -25,17 +25,21 @@ impl File {
         self.0.block(FileRow::numbers(rows)).map_err(unusable)
     }
 
-    /// A damaged record is an answer, since it is the user's to mend and no other worker can help.
-    pub fn counts(&self, rows: &[FileRow]) -> Result<Result<Vec<Counts>, String>, TaskError> {
-        let mut counts = Vec::with_capacity(rows.len());
-        // Few rows at a time, since nothing else is done with them.
-        for rows in rows.chunks(8) {
+    /// Visits so many rows at a time. A damaged record is an answer, since it is the user's to mend and no
+    /// other worker can help.
+    pub fn first_read(
+        &self,
+        rows: &[FileRow],
+        run: usize,
+        mut visit: impl FnMut(&Block),
+    ) -> Result<Result<(), String>, TaskError> {
+        for rows in rows.chunks(run) {
             match self.0.block(FileRow::numbers(rows)) {
                 Err(GenotypeError::Damaged(damage)) => return Ok(Err(damage)),
-                block => counts.extend(block.map_err(unusable)?.counts()),
+                block => visit(&block.map_err(unusable)?),
             }
         }
-        Ok(Ok(counts))
+        Ok(Ok(()))
     }
 
     pub fn proxies(
@@ -51,16 +55,19 @@ impl File {
         self.0.samples()
     }
 
-    /// Calls `work` on runs of rows short enough to stay in the cache, and joins its results.
+    /// So many rows stay in the cache.
+    pub fn run(&self) -> usize {
+        ((1 << 21) / self.samples().max(1)).clamp(64, 256).next_multiple_of(4)
+    }
+
+    /// Calls `work` on each run of rows, and joins its results.
     pub fn map_blocks<T, I: IntoIterator<Item = T>>(
         &self,
         rows: &[FileRow],
         mut work: impl FnMut(&Block) -> I,
     ) -> Result<Vec<T>, TaskError> {
         let mut results = Vec::with_capacity(rows.len());
-        for rows in
-            rows.chunks(((1 << 21) / self.samples().max(1)).clamp(64, 256).next_multiple_of(4))
-        {
+        for rows in rows.chunks(self.run()) {
             results.extend(work(&self.block(rows)?));
         }
         Ok(results)

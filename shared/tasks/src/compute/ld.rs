@@ -1,4 +1,4 @@
-//! LD between variants, with missing calls rounded. It only decides where to look.
+//! LD between variants, with each missing call at its mean, rounded to a fifteenth of an allele.
 
 use fineloci_finemap::loci::Anchor;
 use fineloci_genotypes::{Block, Imputation};
@@ -6,7 +6,7 @@ use fineloci_stats::Policy;
 use ndarray::Array2;
 
 use super::inputs::Inputs;
-use crate::{FindAnchors, MaskedPairs, Pair, PairsInLd, TaskError};
+use crate::{Correlations, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd, TaskError};
 
 /// Variants that are read together.
 const RUN: usize = 64;
@@ -40,17 +40,34 @@ fn against(others: &Block, chosen: &[usize]) -> impl Fn(&Block) -> Array2<f64> +
     }
 }
 
-pub fn pairs(task: &PairsInLd, inputs: &Inputs) -> Result<Vec<[usize; 2]>, TaskError> {
-    let (file, leading) = (inputs.file()?, Vec::from_iter(0..task.leading));
-    let r = against(&file.block(&task.rows[..task.leading])?, &leading);
-    let mut pairs = Vec::new();
-    for (first, rows) in (0..).step_by(RUN).zip(task.rows.chunks(RUN)) {
-        for ((row, column), r) in r(&file.block(rows)?).indexed_iter() {
-            pairs.extend(
-                (first + row > column && r * r >= task.r2).then_some([column, first + row]),
-            );
-        }
+/// Visits the r of each row with each of the first few, by their places, row by row.
+fn each_r(
+    rows: &[FileRow],
+    leading: usize,
+    inputs: &Inputs,
+    mut visit: impl FnMut(usize, usize, f64),
+) -> Result<(), TaskError> {
+    let file = inputs.file()?;
+    let r = against(&file.block(&rows[..leading])?, &Vec::from_iter(0..leading));
+    for (first, rows) in (0..).step_by(RUN).zip(rows.chunks(RUN)) {
+        r(&file.block(rows)?)
+            .indexed_iter()
+            .for_each(|((row, column), &r)| visit(first + row, column, r));
     }
+    Ok(())
+}
+
+pub fn matrix(task: &Correlations, inputs: &Inputs) -> Result<Vec<f32>, TaskError> {
+    let mut all = Vec::with_capacity(task.rows.len() * task.leading);
+    each_r(&task.rows, task.leading, inputs, |_, _, r| all.push(r.clamp(-1.0, 1.0) as f32))?;
+    Ok(all)
+}
+
+pub fn pairs(task: &PairsInLd, inputs: &Inputs) -> Result<Vec<[usize; 2]>, TaskError> {
+    let mut pairs = Vec::new();
+    each_r(&task.rows, task.leading, inputs, |row, column, r| {
+        pairs.extend((row > column && r * r >= task.r2).then_some([column, row]));
+    })?;
     Ok(pairs)
 }
 

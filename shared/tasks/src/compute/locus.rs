@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 
-use fineloci_finemap::{Choice, Evidence, Locus, Posterior, Tally};
+use fineloci_finemap::{Choice, Evidence, Locus, Posterior, SignalEvidence, Tally};
 use fineloci_genotypes::{Columns, Imputation};
 use fineloci_simd::add_scaled;
 use fineloci_stats::{ScoreModel, saddlepoint::Tails};
 
 use super::{gram::LocalGram, inputs::Inputs};
-use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
+use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError, WeighSignals};
 
 struct GenotypeEvidence<'a> {
     gram: LocalGram<'a>,
@@ -98,4 +98,9 @@ pub fn search(task: &SearchLocus, inputs: &Inputs) -> Result<(Choice, Option<Tal
 pub fn sample(task: &SampleLocus, inputs: &Inputs) -> Result<Posterior, TaskError> {
     let mut locus = Locus::new(GenotypeEvidence::new(inputs, &task.stretch)?, &task.start);
     Ok(locus.posterior(&task.start.leads, task.sampling, task.seed))
+}
+
+pub fn weigh(task: &WeighSignals, inputs: &Inputs) -> Result<Vec<SignalEvidence>, TaskError> {
+    let evidence = GenotypeEvidence::new(inputs, &task.stretch)?;
+    Ok(SignalEvidence::of_leads(evidence, &task.start, &task.prior))
 }

@@ -12,14 +12,31 @@ pub mod locus;
 mod own_kinship;
 pub mod screen;
 
-use fineloci_genotypes::{Counts, Imputation};
-use ndarray::Array2;
+use fineloci_genotypes::{Counts, Imputation, Sums};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use self::inputs::Inputs;
-use crate::{Count, MissingSums, Project, TaskError, Weights};
+use crate::{CentredScores, Count, MissingSums, Project, ScorePeople, TaskError, Weights};
 
 pub fn count(task: &Count, inputs: &Inputs) -> Result<Result<Vec<Counts>, String>, TaskError> {
-    inputs.file()?.counts(&task.rows)
+    let mut counts = Vec::with_capacity(task.rows.len());
+    // Few rows at a time, since nothing else is done with them.
+    let read = inputs.file()?.first_read(&task.rows, 8, |block| counts.extend(block.counts()))?;
+    Ok(read.map(|()| counts))
+}
+
+pub fn score(
+    task: &ScorePeople,
+    inputs: &Inputs,
+) -> Result<Result<CentredScores, String>, TaskError> {
+    let file = inputs.file()?;
+    let (mut sums, mut means) = (Sums::new(1, file.samples()), Vec::new());
+    let read = file.first_read(&task.rows, file.run(), |block| {
+        let weights = ArrayView1::from(&task.weights[means.len()..][..block.len()]);
+        block.centred(Imputation::Exact).combine(weights.insert_axis(Axis(1)), 3, &mut sums);
+        means.extend(block.counts().iter().map(|it| (it.observed() > 0).then(|| it.mean())));
+    })?;
+    Ok(read.map(|()| CentredScores { sums: sums.finish().into_iter().collect(), means }))
 }
 
 pub fn missing_sums(task: &MissingSums, inputs: &Inputs) -> Result<Vec<f64>, TaskError> {

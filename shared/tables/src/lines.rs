@@ -1,11 +1,14 @@
 //! Lines and cells of files that may unpack to gigabytes, and of which most rows are passed over.
 
-use std::io::{BufRead, BufReader, Read};
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Read},
+    path::Path,
+};
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::AnnotationFault;
-use crate::{Fault, FileError, TextFile, error::LONGEST_LINE, text::GZIP_MAGIC};
+use crate::{AnnotationFault, Fault, FileError, TextFile, error::LONGEST_LINE, text::GZIP_MAGIC};
 
 const BLOCK: u64 = 1 << 18;
 
@@ -13,7 +16,7 @@ const BLOCK: u64 = 1 << 18;
 const HEAD: usize = 200;
 
 /// The text of a file, a block of whole lines at a time.
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     pub name: &'a str,
     source: Box<dyn BufRead + 'a>,
     block: String,
@@ -22,17 +25,27 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(file: &'a TextFile) -> Result<Self, FileError> {
-        let source: Box<dyn BufRead> = match &file.bytes[..] {
-            bytes if bytes.starts_with(&GZIP_MAGIC) => {
-                Box::new(BufReader::new(MultiGzDecoder::new(bytes)))
-            }
-            bytes @ [b'P', b'A', b'R', b'1', ..] if bytes.ends_with(b"PAR1") => {
-                return Err(FileError::new(&file.name, AnnotationFault::Parquet));
-            }
-            [0x6c, 0x1b, ..] => return Err(FileError::new(&file.name, AnnotationFault::Genotypes)),
-            bytes => Box::new(bytes),
-        };
-        let mut lines = Self { name: &file.name, source, block: String::new(), lines_before: 0 };
+        Self::of(&file.name, &file.bytes[..])
+    }
+
+    /// Of a file that may be too large to hold.
+    pub fn open(path: &Path, name: &'a str) -> Result<Self, FileError> {
+        Self::of(name, BufReader::new(File::open(path).map_err(|it| FileError::new(name, it))?))
+    }
+
+    fn of(name: &'a str, mut bytes: impl BufRead + 'a) -> Result<Self, FileError> {
+        let source: Box<dyn BufRead> =
+            match bytes.fill_buf().map_err(|it| FileError::new(name, it))? {
+                start if start.starts_with(&GZIP_MAGIC) => {
+                    Box::new(BufReader::new(MultiGzDecoder::new(bytes)))
+                }
+                [b'P', b'A', b'R', b'1', 0x15, ..] => {
+                    return Err(FileError::new(name, AnnotationFault::Parquet));
+                }
+                [0x6c, 0x1b, ..] => return Err(FileError::new(name, AnnotationFault::Genotypes)),
+                _ => Box::new(bytes),
+            };
+        let mut lines = Self { name, source, block: String::new(), lines_before: 0 };
         lines.refill()?;
         if lines.block.is_empty() { Err(lines.fault(Fault::Empty)) } else { Ok(lines) }
     }
@@ -44,13 +57,25 @@ impl<'a> Lines<'a> {
 
     /// Visits each line that is not empty, after line `skipped`.
     pub fn each(
-        mut self,
+        self,
         skipped: usize,
         mut visit: impl FnMut(&str) -> Result<(), Fault>,
     ) -> Result<(), FileError> {
+        let name = self.name;
+        self.each_numbered(skipped, |number, line| {
+            visit(line).map_err(|fault| FileError::at(name, number, fault))
+        })
+    }
+
+    /// The same, with each one's number.
+    pub fn each_numbered<E: From<FileError>>(
+        mut self,
+        skipped: usize,
+        mut visit: impl FnMut(usize, &str) -> Result<(), E>,
+    ) -> Result<(), E> {
         while !self.block.is_empty() {
             for (number, line) in self.numbered().filter(|&(number, _)| number > skipped) {
-                visit(line).map_err(|fault| FileError::at(self.name, number, fault))?;
+                visit(number, line)?;
             }
             self.refill()?;
         }
@@ -87,11 +112,12 @@ impl<'a> Lines<'a> {
 
 /// What stands between cells. A space stands for any run of spaces and tabs.
 #[derive(Clone, Copy)]
-pub(super) struct Delimiter(u8);
+pub(crate) struct Delimiter(u8);
 
 impl Delimiter {
     pub const BLANKS: Self = Self(b' ');
-    pub const ALL: [Self; 4] = [Self(b'\t'), Self(b';'), Self(b','), Self::BLANKS];
+    pub const TAB: Self = Self(b'\t');
+    pub const ALL: [Self; 4] = [Self::TAB, Self(b';'), Self(b','), Self::BLANKS];
 
     /// Trimmed, and without their quotes.
     pub fn cells(self, line: &str) -> impl Iterator<Item = &str> {
@@ -116,7 +142,7 @@ impl Delimiter {
 }
 
 /// A whole number from 0 up. R writes 100000 as `1e+05` and pandas as `100000.0`, but `1.000` may be a thousand.
-pub(super) fn coordinate(cell: &str) -> Option<u64> {
+pub(crate) fn coordinate(cell: &str) -> Option<u64> {
     cell.parse().ok().or_else(|| {
         let is_grouped = cell.split_once('.').is_some_and(|(_, rest)| rest == "000");
         let number: f64 = cell.parse().ok()?;

@@ -113,7 +113,7 @@ pub fn run(args: SimulateArgs) -> Result<(), Failure> {
     let description = simulation.write(folder.staging());
     watch.iter().try_for_each(Watch::check).map_err(Failure::bad_input)?;
     let description = description?;
-    output::print(&format!("{description}\nThe files are in {}\n", folder.commit()?.display()))
+    output::announce(&format!("{description}\nThe files are in {}\n", folder.commit()?.display()))
 }
 
 impl Simulation {

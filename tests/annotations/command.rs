@@ -36,7 +36,7 @@ fn both_analyses_find_the_enrichment_and_report_its_name_as_text() {
         assert!(chance["lower"].as_f64() < Some(1.0), "{chance}");
         let page = sandbox.text(&format!("{analysis}/report.html"));
         assert_has(&page, &["id=\"enrichment\"", "&lt;script&gt;", "--annot named.annot"]);
-        assert!(!page.contains("<script"));
+        assert_eq!(page.matches("<script").count(), 1, "only the page's own");
     }
 }
 

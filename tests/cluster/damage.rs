@@ -96,7 +96,7 @@ fn a_damaged_result_is_never_delivered_and_the_other_traits_are() {
     fs::rename(sandbox.path("state/jobs/1/result"), sandbox.path("state/jobs/2/result/trait"))
         .unwrap();
     assert!(cluster.client("results 2 --out some").exits_with(1).stderr.contains("was damaged"));
-    assert_eq!(sandbox.list("some"), ["sex"]);
+    assert_eq!(sandbox.traits_in("some"), ["sex"]);
     assert!(tables(sandbox, "some/sex") == tables(sandbox, "both/sex"));
 }
 

@@ -82,7 +82,7 @@ impl Cluster {
 
     /// A `submit` of the usual analysis, once it is accepted.
     pub fn follow(&self, out: &str) -> Process {
-        let mut client = self.spawn(&format!("submit {ACCESS} run {COHORT} --out {out}"));
+        let mut client = self.spawn(&format!("submit {ACCESS} run {COHORT} --verbose --out {out}"));
         client.await_line("Submitted");
         client
     }

@@ -35,7 +35,12 @@ fn traits_come_back_as_on_one_machine_though_one_fails() {
     );
     cluster.client("results 1 --out fetched").exits_with(2);
     for (out, name) in [("followed", "trait"), ("followed", "most"), ("fetched", "most")] {
-        assert_eq!(sandbox.list(out), ["most", "trait"]);
+        assert_eq!(sandbox.traits_in(out), ["most", "trait"]);
+        for file in ["index.html", "signals.tsv"] {
+            assert!(
+                sandbox.bytes(&format!("{out}/{file}")) == sandbox.bytes(&format!("alone/{file}"))
+            );
+        }
         assert!(
             tables(sandbox, &format!("{out}/{name}")) == tables(sandbox, &format!("alone/{name}")),
             "{out}/{name}"
@@ -48,7 +53,7 @@ fn traits_come_back_as_on_one_machine_though_one_fails() {
             "submit run {FILES} --pheno-name trait,most,sex --skip-done --out followed"
         ))
         .exits_with(0);
-    assert_eq!(sandbox.list("followed"), ["most", "sex", "trait"]);
+    assert_eq!(sandbox.traits_in("followed"), ["most", "sex", "trait"]);
     assert_eq!(cluster.json("status 2")["traits"].as_array().unwrap().len(), 1);
 }
 

@@ -49,7 +49,7 @@ fn a_job_whose_record_is_over_four_mebibytes_can_be_listed_downloaded_and_remove
     cluster.client(&format!("submit {scan} --detach")).exits_with(0);
     cluster.await_status(1, "state", "done");
     cluster.client("results 1 --out out").exits_with(0);
-    assert_eq!(cluster.sandbox.list("out"), ["a".repeat(60), "b".repeat(60)]);
+    assert_eq!(cluster.sandbox.traits_in("out"), ["a".repeat(60), "b".repeat(60)]);
     assert!(cluster.client("jobs --json").exits_with(0).stdout.len() > 4 << 20);
     cluster.client("remove 1").exits_with(0);
 }

@@ -104,6 +104,16 @@ impl Sandbox {
         names
     }
 
+    /// The folders of several traits, without the files that list them.
+    #[track_caller]
+    pub fn traits_in(&self, folder: &str) -> Vec<String> {
+        let mut names = self.list(folder);
+        names.retain(|it| {
+            ![".fineloci-overview.json", "index.html", "signals.tsv"].contains(&it.as_str())
+        });
+        names
+    }
+
     /// Effect-allele counts of a PLINK file set, by variant and then person, decoded with none of the product's code.
     pub fn genotypes(&self, prefix: &str) -> Vec<Vec<Option<u8>>> {
         let people = self.text(&format!("{prefix}.fam")).lines().count();

@@ -24,9 +24,9 @@ fn enumerated(a: &[f64], b: &[f64], [p1, p2, p12]: [f64; 3]) -> Vec<f64> {
     for first in 0..a.len() {
         odds[1] += p1 * a[first].exp();
         odds[2] += p2 * b[first].exp();
-        for second in 0..b.len() {
+        for (second, factor) in b.iter().enumerate() {
             let (hypothesis, prior) = if first == second { (4, p12) } else { (3, p1 * p2) };
-            odds[hypothesis] += prior * (a[first] + b[second]).exp();
+            odds[hypothesis] += prior * (a[first] + factor).exp();
         }
     }
     odds.iter().map(|it| it / odds.iter().sum::<f64>()).collect()

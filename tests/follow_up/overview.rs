@@ -84,3 +84,16 @@ fn a_users_own_table_is_never_replaced() {
     assert_eq!(sandbox.text("all/signals.tsv"), "my notes");
     assert!(sandbox.text("all/index.html").contains("<h1>3 traits"));
 }
+
+#[test]
+fn a_name_that_could_break_a_table_stays_one_cell_and_a_stale_table_goes() {
+    let (sandbox, _) = three_traits();
+    sandbox.write("three.tsv", sandbox.text("three.tsv").replacen("\ta\t", "\t\"#a\n5\"\"\"\t", 1));
+    sandbox.ok(&format!("run {FILES} --all-pheno"));
+    sandbox.ok("coloc all --out job");
+    assert_eq!(sandbox.table("job/coloc.tsv").column("trait_a")[0], "\"#a 5\"\"\"");
+    assert_eq!(sandbox.table("all/signals.tsv").column("trait")[0], "\"#a 5\"\"\"");
+
+    sandbox.ok(&format!("scan {FILES} --all-pheno --overwrite"));
+    assert!(!sandbox.path("all/signals.tsv").exists() && sandbox.path("all/index.html").exists());
+}

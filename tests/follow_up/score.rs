@@ -174,7 +174,7 @@ fn every_format_gives_the_scores_of_plink2() {
 /// the weight `x'e kappa / (2 f (1 - f) m var(e))`.
 #[test]
 fn a_runs_weights_are_its_models_best_prediction() {
-    for structure in ["--families 60", "--populations 2 --fst 0.1 --population-effect 1.5"] {
+    for structure in ["--families 60", "--populations 2 --fst 0.05 --population-effect 3"] {
         let sandbox = Sandbox::simulated(&format!(
             "--samples 600 --variants 900 --chromosomes 6 --maf 0.1 --family gaussian --effects 0.9x2 --kappa 1 {structure}"
         ));

@@ -57,7 +57,7 @@ fn regenie_s_two_steps_run_unedited() {
         --phenoFile example/phenotype_bin.txt --remove example/fid_iid_to_remove.txt --bsize 200 --bt \
         --firth --approx --pThresh 0.01 --pred fit_bin_out_pred.list --out test_bin_out_firth");
     for folder in ["fit_bin_out", "test_bin_out_firth"] {
-        assert_eq!(sandbox.list(folder), ["Y1", "Y2"]);
+        assert_eq!(sandbox.traits_in(folder), ["Y1", "Y2"]);
     }
     sandbox.ok(&format!("scan {COHORT} --remove example/fid_iid_to_remove.txt --maf 0 --out ours"));
     let scan = sandbox.table("ours/scan.tsv.gz");

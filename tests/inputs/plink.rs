@@ -247,7 +247,7 @@ fn filters_narrow_what_is_tested() {
     assert_eq!(*study.load().wanted, [true, true, true, false, true, true]);
     assert_has(
         &study.log(),
-        &["no variant on chromosome 9", "left out of the kinship: chromosome 23"],
+        &["no variant on chromosome 9", "left out of any kinship: chromosome 23"],
     );
 
     study.inputs.extract =

@@ -173,7 +173,12 @@ fn a_family_too_large_for_a_fold_is_cut_with_a_warning() {
         Sandbox::simulated("--samples 120 --variants 3000 --causal 0 --families 1 --children 28");
     let outcome = sandbox.ok(&format!("cv {COHORT} --out out"));
     assert!(outcome.stderr.contains("relatives connect"), "{}", outcome.stderr);
-    assert!(outcome.stdout.contains("too large for one fold"));
+    assert!(
+        sandbox.json("out/summary.json")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("relatives connect")
+    );
     assert!(sandbox.text("out/report.html").contains("related pairs are split"));
 }
 

@@ -21,7 +21,7 @@ fn check_sharing(cohort: &str, once: &str) {
     let sandbox = traits(cohort);
     let all =
         sandbox.ok(&format!("run {FILES} --qt --pheno-name most,Y{{1:2}} --out all --verbose"));
-    assert_eq!(sandbox.list("all")[1..], ["Y1", "Y2", "index.html", "most", "signals.tsv"]);
+    assert_eq!(sandbox.traits_in("all"), ["Y1", "Y2", "most"]);
     assert_has(&all.stdout, &["== most\n", "== Y2\n", "Results are in all/Y1"]);
 
     sandbox.ok(&format!("run {FILES} --qt --pheno-name Y2 --out Y2"));
@@ -74,7 +74,7 @@ fn a_failure_loses_no_other_trait_and_a_rerun_skips_those_done() {
         &["2 of 4 traits failed", "flat: ", "is 2.5 for all", "older: ", "exactly"],
     );
     assert_eq!(
-        (sandbox.list("out"), sandbox.list(".")),
+        (sandbox.traits_in("out"), sandbox.list(".")),
         (vec!["Y1".into(), "most".into()], vec!["out".into(), "sim".into()])
     );
     assert_has(&sandbox.refused(&scan), &["out/Y1 already holds", "--skip-done"]);
@@ -106,7 +106,7 @@ fn folders_have_safe_and_distinct_names() {
     let names = ["../up", "mg/dl", "mg:dl", "größe", ".."];
     names.iter().for_each(|name| add_trait(&sandbox, name, |_, value| value));
     sandbox.ok(&format!("scan {FILES} --qt --pheno-name {} --out out", names.join(",")));
-    let folders = sandbox.list("out");
+    let folders = sandbox.traits_in("out");
     assert_eq!(folders[..3], ["_._up", "__", "größe"]);
     assert!(folders[3..].iter().all(|name| name.starts_with("mg_dl-")) && folders.len() == 5);
     assert_eq!(sandbox.json("out/_._up/summary.json")["trait"], "../up");

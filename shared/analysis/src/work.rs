@@ -140,7 +140,7 @@ impl<'a> Work<'a> {
         let Some(checkpoints) = self.context.checkpoints else { return compute() };
         let name = &format!("{}{}{name}", self.owner, lock(&self.scope));
         if let Some(bytes) = checkpoints.load(name)? {
-            self.progress().detail(&format!("resumed from the checkpoint: {name}"));
+            self.progress().note(&format!("resumed from the checkpoint: {name}"));
             let (result, warnings): (T, Vec<String>) = wire::decode(&bytes)?;
             self.warnings.recall(&warnings);
             return Ok(result);

@@ -16,7 +16,7 @@ use fineloci_tasks::Progress;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, StoredResult, error::failed_at, report, stored::Record};
+use crate::{Error, StoredResult, error::failed_at, report, stored::Record, tables};
 
 const RECORD: &str = ".fineloci-overview.json";
 const FORMAT_VERSION: u32 = 1;
@@ -44,8 +44,9 @@ pub fn write_overview(folder: &Path, memory: u64, progress: &dyn Progress) -> Re
         traits.push(Listed { result, signals: signals.rows });
     }
     let page = report::index(&traits, &shared_signals(&traits, memory)?);
-    let mut files = vec![(INDEX, page.map_err(failed_at(&folder.join(INDEX)))?)];
-    files.extend((!columns.is_empty()).then(|| ("signals.tsv", combined(&traits, &columns))));
+    let page = page.map_err(failed_at(&folder.join(INDEX)))?.into_bytes();
+    let table = (!columns.is_empty()).then(|| tables::all_signals(&traits, &columns));
+    let files = [(INDEX, Some(page)), ("signals.tsv", table)];
     let kept = replace(folder, &files).map_err(failed_at(folder))?;
     for name in &kept {
         let path = folder.join(name);
@@ -70,42 +71,33 @@ fn shared_signals(traits: &[Listed], memory: u64) -> Result<Vec<([usize; 2], Pai
     Ok(pairs.filter(|it| it.verdict == Verdict::Shared).map(with_places).collect())
 }
 
-fn combined(traits: &[Listed], columns: &IndexSet<String>) -> String {
-    let line = |first: &str, cells: Vec<&str>| format!("{first}\t{}\n", cells.join("\t"));
-    let mut table = line("trait", columns.iter().map(String::as_str).collect());
-    for Listed { result, signals } in traits {
-        for row in signals {
-            let cells = columns.iter().map(|it| row.get(it).map_or("NA", String::as_str));
-            table += &line(result.summary["trait"].as_str().unwrap_or_default(), cells.collect());
-        }
-    }
-    table
-}
-
-/// Returns the names of the files that are the user's.
-fn replace<'a>(folder: &Path, files: &[(&'a str, String)]) -> io::Result<Vec<&'a str>> {
-    let checksum = |bytes: &[u8]| Checksum::default().and_bytes(bytes).finish();
+/// A file with no content is removed. Returns the names of those that are in the way, and are the user's.
+fn replace<'a>(folder: &Path, files: &[(&'a str, Option<Vec<u8>>)]) -> io::Result<Vec<&'a str>> {
+    let checksum = |bytes: &Vec<u8>| Checksum::default().and_bytes(bytes).finish();
     let earlier =
         fs::read(folder.join(RECORD)).ok().and_then(|it| serde_json::from_slice(&it).ok());
     let earlier = earlier.map(|it: Written| it.checksums).unwrap_or_default();
     let (mut ours, mut kept, mut checksums) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, text) in files {
-        let present = folder.join(name).symlink_metadata().is_ok();
-        let found = fs::read(folder.join(name)).ok().map(|it| checksum(&it));
-        if present && !found.as_ref().is_some_and(|it| earlier.contains(it)) {
-            kept.push(*name);
-            continue;
+    for (name, content) in files {
+        let path = folder.join(name);
+        let found = fs::read(&path).ok().map(|it| checksum(&it)).filter(|it| earlier.contains(it));
+        match content {
+            Some(_) if found.is_none() && path.symlink_metadata().is_ok() => kept.push(*name),
+            Some(content) => {
+                // With the old checksum too, a file is still known if this stops half way.
+                checksums.extend(found.into_iter().chain([checksum(content)]));
+                ours.push((*name, content));
+            }
+            None if found.is_some() => fs::remove_file(path)?,
+            None => (),
         }
-        // With the old checksum too, a file is still known if this stops half way.
-        checksums.extend(found.into_iter().chain([checksum(text.as_bytes())]));
-        ours.push((*name, text));
     }
-    let record = serde_json::to_string(&Written { format_version: FORMAT_VERSION, checksums })?;
-    for (name, text) in [(RECORD, &record)].into_iter().chain(ours) {
+    let record = serde_json::to_vec(&Written { format_version: FORMAT_VERSION, checksums })?;
+    for (name, content) in [(RECORD, &record)].into_iter().chain(ours) {
         let mut builder = tempfile::Builder::new();
         builder.prefix(".fineloci-partial-").permissions(Permissions::from_mode(0o666));
         let mut file = builder.tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content)?;
         file.as_file().sync_all()?;
         file.persist(folder.join(name))?;
     }

@@ -22,7 +22,7 @@ pub enum StoredError {
     File(#[from] FileError),
     #[error("{} is not as fineloci wrote it: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
-    #[error("{} holds no result, and nor do the folders in it", .0.display())]
+    #[error("{} holds no result of `run`, and nor do the folders in it", .0.display())]
     NoResult(PathBuf),
     #[error("{} has no Bayes factors; give a result of `run`, from fineloci 0.2.0 or later", .0.display())]
     NoBayesFactors(PathBuf),
@@ -72,14 +72,14 @@ impl StoredResult {
         Ok(results)
     }
 
-    /// The one in `folder`, or else those of its traits.
+    /// The one in `folder`, or else those of `run` in the folders of its traits.
     pub(crate) fn all(folder: &Path) -> Result<Vec<Self>, StoredError> {
         if folder.join(SUMMARY).is_file() {
             return Ok(vec![Self::open(folder)?]);
         }
-        Some(Self::inside(folder)?)
-            .filter(|it| !it.is_empty())
-            .ok_or(StoredError::NoResult(folder.into()))
+        let mut results = Self::inside(folder)?;
+        results.retain(|it| it.summary["analysis"] == "run");
+        if results.is_empty() { Err(StoredError::NoResult(folder.into())) } else { Ok(results) }
     }
 
     /// `signals.tsv`, if its analysis looks for signals.

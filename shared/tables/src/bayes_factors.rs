@@ -162,6 +162,7 @@ impl<'a> Reader<'a> {
         &self,
         Unparsed { mut locus, text, rows, .. }: Unparsed,
     ) -> Result<LocusFactors, FileError> {
+        locus.trait_name = locus.trait_name.replace("\"\"", "\"");
         locus.signals = vec![Vec::new(); self.factors.len()];
         let mut cells = Vec::new();
         for (line, (number, span, position)) in text.lines().zip(rows) {

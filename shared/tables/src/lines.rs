@@ -39,7 +39,7 @@ impl<'a> Lines<'a> {
                 start if start.starts_with(&GZIP_MAGIC) => {
                     Box::new(BufReader::new(MultiGzDecoder::new(bytes)))
                 }
-                [b'P', b'A', b'R', b'1', 0x15, ..] => {
+                [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() && *next != b'\t' => {
                     return Err(FileError::new(name, AnnotationFault::Parquet));
                 }
                 [0x6c, 0x1b, ..] => return Err(FileError::new(name, AnnotationFault::Genotypes)),

@@ -29,11 +29,12 @@ pub struct ScanModel {
     pub checks: Checks,
     pub variants_explained_by_covariates: usize,
     pub prior_variants: usize,
+    pub one_region: bool,
     #[serde(rename = "route")]
     pub solver: Solver,
     pub audit: Option<Audit>,
     pub null_model: FittedModel,
-    /// Genomic inflation: the median chi-square over its expectation.
+    /// Genomic control: the median chi-square over its expectation.
     pub lambda: Option<f64>,
     /// With `--loco`, the model of each chromosome.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
@@ -97,6 +98,7 @@ impl Association {
             checks: null.checks,
             variants_explained_by_covariates: scan.z.len() - tested,
             prior_variants: null.prior_variants,
+            one_region: null.is_one_region,
             solver: null.solver,
             audit,
             lambda: median.map(|median| median / MEDIAN_CHI_SQUARE),

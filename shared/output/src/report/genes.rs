@@ -48,7 +48,7 @@ impl Track {
             lanes[lane].push(room);
             let y = LANE_HEIGHT * lane as i32 + 12;
             let _ =
-                write!(paths[usize::from(gene.is_coding)], "M{start} {y}H{}", end.max(start + 1));
+                write!(paths[usize::from(gene.is_coding)], "M{start} {y}H{}", end.max(start + 3));
             names.push(Label { at: (middle, y - 5), text });
         }
         let used = lanes.iter().filter(|it| !it.is_empty()).count().max(1);

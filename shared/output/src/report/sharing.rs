@@ -64,8 +64,8 @@ fn keys((places, pair): &([usize; 2], Pair)) -> [Key; 2] {
 }
 
 pub fn traits<'a>(traits: &'a [Listed], shared: &[([usize; 2], Pair)]) -> Vec<TraitRow<'a>> {
-    const SHOWN: [&str; 7] =
-        ["trait", "analysis", "samples", "cases", "signals", "lambda", "warnings"];
+    const SHOWN: [&str; 8] =
+        ["trait", "analysis", "samples", "cases", "signals", "lambda", "one_region", "warnings"];
     let signals: BTreeSet<_> = shared.iter().flat_map(keys).collect();
     let row = |(place, Listed { result, .. }): (usize, &'a Listed)| {
         let folder = result.folder.file_name().unwrap_or_default().to_string_lossy();

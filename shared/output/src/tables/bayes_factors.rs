@@ -66,10 +66,10 @@ pub fn write_bayes_factors(
         let (region, variants, factors) = &loci[locus];
         let variant = genome.variant(variants[place]);
         let row = Row::new(text)
-            .text(trait_name)
-            .text(region)
-            .text(&name(genome, variants, place))
-            .text(variant.chromosome.lettered_name())
+            .name(trait_name)
+            .name(region)
+            .name(&name(genome, variants, place))
+            .name(variant.chromosome.lettered_name())
             .integer(variant.position);
         let row = factors.iter().fold(row, |row, it| row.four_decimals(it[place].into()));
         columns[5 + factors.len()..].iter().fold(row, |row, _| row.text("0"));

@@ -16,16 +16,16 @@ pub fn write_pairs(pairs: &[Pair], sources: &[String], folder: &Path) -> Result<
     for Pair { sides, variants, posterior, shared, verdict } in pairs {
         let row = Row::new(&mut table);
         let row =
-            sides.iter().fold(row, |row, it| row.text(&it.origin.trait_name).integer(it.signal));
+            sides.iter().fold(row, |row, it| row.name(&it.origin.trait_name).integer(it.signal));
         let row = (0..5)
             .fold(row.integer(*variants), |row, it| row.number_or_missing(posterior.map(|h| h[it])))
-            .text(shared.as_ref().map_or("NA", |it| &it.0.name))
+            .name(shared.as_ref().map_or("NA", |it| &it.0.name))
             .number_or_missing(shared.as_ref().map(|it| it.1))
             .text((*verdict).into());
-        let row = sides.iter().fold(row, |row, it| row.text(&it.best.name));
+        let row = sides.iter().fold(row, |row, it| row.name(&it.best.name));
         let row = sides.iter().fold(row, |row, it| row.number(it.overlap));
-        let row = sides.iter().fold(row, |row, it| row.text(&it.origin.region));
-        sides.iter().fold(row, |row, it| row.text(&sources[it.origin.order[0]]));
+        let row = sides.iter().fold(row, |row, it| row.name(&it.origin.region));
+        sides.iter().fold(row, |row, it| row.name(&sources[it.origin.order[0]]));
     }
     write_file(folder, "coloc.tsv", &table)
 }

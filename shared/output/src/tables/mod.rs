@@ -21,5 +21,5 @@ pub use self::{
     loci::{write_loci, write_pips},
     scan::write_scan,
     score::{WEIGHTS as SCORE_WEIGHTS, write_score_weights, write_scores},
-    signals::write_signals,
+    signals::{all_signals, write_signals},
 };

@@ -21,6 +21,14 @@ impl<'a> Row<'a> {
         self
     }
 
+    /// A user's name for something, which must stay one cell for R, and not pass for a comment.
+    pub fn name(self, name: &str) -> Self {
+        if !name.contains(|it: char| it.is_control() || it == '"') && !name.starts_with('#') {
+            return self.text(name);
+        }
+        self.text(&format!("\"{}\"", name.replace(char::is_control, " ").replace('"', "\"\"")))
+    }
+
     pub fn integer(self, integer: impl itoa::Integer) -> Self {
         self.text(itoa::Buffer::new().format(integer))
     }

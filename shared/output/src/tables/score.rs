@@ -1,6 +1,6 @@
 //! `score_weights.tsv.gz`, which `run` writes for `score`, and that command's `scores.tsv`.
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
 use fineloci_analysis::{FineMap, Genome, Polygenic};
 
@@ -18,12 +18,15 @@ pub fn write_score_weights(genome: &Genome, found: &FineMap, folder: &Path) -> R
     let polygenic = found.polygenic.iter().flat_map(|Polygenic { files, effects }| {
         effects.iter().map(|&(row, effect)| (files.variant(row), effect))
     });
-    let mut weights = BTreeMap::new();
-    for (variant, weight) in polygenic.chain(leads) {
-        let key = (variant.chromosome, variant.position, variant.id, variant.alleles());
-        weights.entry(key).or_insert((variant, 0.0)).1 += weight;
-    }
-    let rows = Vec::from_iter(weights.into_values());
+    let mut rows = Vec::from_iter(polygenic.chain(leads));
+    rows.sort_by_key(|(it, _)| (it.chromosome, it.position, it.id));
+    rows.dedup_by(|(later, weight), (earlier, sum)| {
+        let is_same = later.id == earlier.id
+            && later.position == earlier.position
+            && later.alleles() == earlier.alleles();
+        *sum += if is_same { *weight } else { 0.0 };
+        is_same
+    });
     bgzf::write(&folder.join(WEIGHTS), Row::WEIGHT, &rows, |(variant, weight), text| {
         Row::new(text).weight(variant, weight);
     })

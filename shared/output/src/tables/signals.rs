@@ -5,9 +5,10 @@ use std::path::Path;
 use fineloci_analysis::{FineMap, Genome};
 use fineloci_stats::normal::neg_log10_p;
 use fineloci_tables::GeneMap;
+use indexmap::IndexSet;
 
 use super::row::{Row, header};
-use crate::{Error, error::write_file};
+use crate::{Error, error::write_file, overview::Listed};
 
 pub fn write_signals(
     genome: &Genome,
@@ -55,4 +56,20 @@ pub fn write_signals(
     write_file(folder, "signals.tsv", &table)?;
     write_file(folder, "credible_sets.tsv", &sets)?;
     write_file(folder, "weights.tsv", &weights)
+}
+
+/// The rows of several traits' `signals.tsv`, which may not all have every column.
+pub fn all_signals(traits: &[Listed], columns: &IndexSet<String>) -> Vec<u8> {
+    let mut table = Vec::new();
+    columns.iter().fold(Row::new(&mut table).text("trait"), |row, column| row.text(column));
+    for Listed { result, signals } in traits {
+        for signal in signals {
+            let row =
+                Row::new(&mut table).name(result.summary["trait"].as_str().unwrap_or_default());
+            columns
+                .iter()
+                .fold(row, |row, column| row.text(signal.get(column).map_or("NA", |it| it)));
+        }
+    }
+    table
 }

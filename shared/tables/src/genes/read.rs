@@ -89,7 +89,7 @@ impl Genes {
     ) -> Result<(), FileError> {
         let (mut has_begun, mut has_ended) = (false, false);
         lines.each(0, |line| {
-            has_ended |= line.starts_with("##FASTA");
+            has_ended |= line.starts_with("##FASTA") || line.starts_with('>');
             // Ensembl's GFF3 has `ncRNA_gene` and `pseudogene` too. Exons and the like are most rows.
             let is_other = |kind: &str| !kind.ends_with("gene");
             if has_ended

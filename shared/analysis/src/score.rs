@@ -89,7 +89,10 @@ pub fn run(work: &Work, cohort: &Cohort) -> Result<(VariantCounts, Scores)> {
     terms.sort_by_key(|((row, _), _)| *row);
     let source =
         files.broadcast(source_for_tasks(work, &files.genotypes(&files.sample_rows)?, "genotypes"));
-    let each = terms.len().div_ceil(tasks_for(terms.len(), cohort.samples.len()).max(1)).max(1);
+    // A reader passes over the rows between, so they count too.
+    let spanned = terms.first().zip(terms.last()).map_or(0, |(first, last)| last.0.0 - first.0.0);
+    let each =
+        terms.len().div_ceil(tasks_for(spanned as usize + 1, cohort.samples.len()).max(1)).max(1);
     let tasks = terms.chunks(each).map(|terms| {
         let signed = terms.iter().map(|((row, orientation), it)| {
             (FileRow(*row), if orientation.is_swapped { -it.value } else { it.value })

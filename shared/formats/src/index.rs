@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Fault, FormatError, Row, Site, bgen, pgen,
-    row::Output,
+    Fault, FormatError, Site, bgen, pgen,
+    row::{Emit, Output},
     runs::{Run, Runs},
     vcf,
 };
@@ -99,32 +99,26 @@ impl Index {
         }
     }
 
-    /// Gives `emit` each row of a run, in order.
+    pub fn rows_in(&self, run: usize) -> usize {
+        (self.runs.marks[run + 1].row - self.runs.marks[run].row) as usize
+    }
+
+    /// Gives `emit` the rows at these ascending places of a run. A PGEN names no one as haploid.
     pub fn decode(
         &self,
         file: &[u8],
         run: usize,
-        emit: &mut dyn FnMut(Row),
-    ) -> Result<(), FormatError> {
-        self.decode_with_haploids(file, run, &mut |row, _| emit(row))
-    }
-
-    /// The same, with the people whom the file gives a single allele in each row. A PGEN names none.
-    pub fn decode_with_haploids(
-        &self,
-        file: &[u8],
-        run: usize,
-        emit: &mut dyn FnMut(Row, &[u32]),
+        places: &[usize],
+        emit: &mut Emit,
     ) -> Result<(), FormatError> {
         let (start, end) = (self.runs.marks[run], self.runs.marks[run + 1]);
         let run = Run { offset: start.offset, records: start.record..end.record };
-        let output = &mut Output::new(self.runs.people, emit);
+        let output = &mut Output::new(self.runs.people, places, emit);
         match &self.encoding {
             Encoding::Pgen(records) => pgen::decode(records, file, run, output),
             Encoding::Bgen(layout) => layout.decode(file, run, output),
             Encoding::Vcf(layout) => layout.decode(file, run, output),
         }?;
-        let is_whole = output.rows() == (end.row - start.row) as usize;
-        Ok(Fault::unless(is_whole, "it changed while it was read")?)
+        Ok(Fault::unless(output.is_done(), "it changed while it was read")?)
     }
 }

@@ -15,7 +15,7 @@ pub mod vcf;
 
 pub use error::{Fault, FormatError};
 pub use index::{Index, Listing};
-pub use row::{ALLELE, MISSING, Row};
+pub use row::{ALLELE, Emit, MISSING, Row};
 
 /// What one row counts.
 #[derive(Clone, Copy, Debug)]

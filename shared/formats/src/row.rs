@@ -13,15 +13,20 @@ pub enum Row<'a> {
     Dosages(&'a [u16]),
 }
 
-/// Hands rows over, each in its smaller form.
+/// Takes a row and the people whom it gives a single allele.
+pub type Emit<'a> = dyn FnMut(Row, &[u32]) + 'a;
+
+/// Hands the wanted rows over, each in its smaller form.
 pub(crate) struct Output<'a> {
     /// For a reader to fill.
     pub dosages: Vec<u16>,
     /// For a reader to add to: the people whom the row gives a single allele.
     pub haploid: Vec<u32>,
     calls: Vec<u8>,
-    rows: usize,
-    emit: &'a mut dyn FnMut(Row, &[u32]),
+    place: usize,
+    /// The places still to come, ascending.
+    wanted: &'a [usize],
+    emit: &'a mut Emit<'a>,
 }
 
 const LOW_BITS: u8 = 0x55;
@@ -33,13 +38,20 @@ fn bed_codes(counts: u8) -> u8 {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(people: usize, emit: &'a mut dyn FnMut(Row, &[u32])) -> Self {
+    pub fn new(people: usize, wanted: &'a [usize], emit: &'a mut Emit<'a>) -> Self {
         let (dosages, calls) = (vec![0; people], vec![0; people.div_ceil(4)]);
-        Self { dosages, haploid: Vec::new(), calls, rows: 0, emit }
+        Self { dosages, haploid: Vec::new(), calls, place: 0, wanted, emit }
     }
 
-    pub fn rows(&self) -> usize {
-        self.rows
+    pub fn is_done(&self) -> bool {
+        self.wanted.is_empty()
+    }
+
+    /// Passes over the next `rows`, unless one of them is wanted.
+    pub fn skips(&mut self, rows: usize) -> bool {
+        let skips = self.wanted.first().is_none_or(|&next| next >= self.place + rows);
+        self.place += if skips { rows } else { 0 };
+        skips
     }
 
     /// Two bits a person: their count of the allele, or 3 if it is missing.
@@ -48,7 +60,7 @@ impl<'a> Output<'a> {
             #[inline(always)]
             || self.calls.iter_mut().zip(counts).for_each(|(call, &byte)| *call = bed_codes(byte)),
         );
-        self.send_calls();
+        self.send(false);
     }
 
     pub fn send_dosages(&mut self) {
@@ -61,8 +73,7 @@ impl<'a> Output<'a> {
             },
         );
         if !is_hard {
-            (self.emit)(Row::Dosages(&self.dosages), &self.haploid);
-            return self.next_row();
+            return self.send(true);
         }
         vectorised(
             #[inline(always)]
@@ -77,16 +88,16 @@ impl<'a> Output<'a> {
                 }
             },
         );
-        self.send_calls();
+        self.send(false);
     }
 
-    fn send_calls(&mut self) {
-        (self.emit)(Row::Calls(&self.calls), &self.haploid);
-        self.next_row();
-    }
-
-    fn next_row(&mut self) {
-        self.rows += 1;
+    fn send(&mut self, has_dosages: bool) {
+        if !self.skips(1) {
+            let row =
+                if has_dosages { Row::Dosages(&self.dosages) } else { Row::Calls(&self.calls) };
+            (self.emit)(row, &self.haploid);
+            (self.place, self.wanted) = (self.place + 1, &self.wanted[1..]);
+        }
         self.haploid.clear();
     }
 }

@@ -1,7 +1,8 @@
 //! The open files of a [`Source`], and what has been decoded of them.
 //!
 //! A run of records is decoded when one of its rows is first wanted, for everyone in the file, and
-//! is kept in scratch. All who open the same files in one process share this, while any of them lives.
+//! is kept in scratch. Whoever needs few of its rows can have just those decoded. All who open
+//! the same files in one process share this, while any of them lives.
 
 use std::{
     ops::Range,
@@ -39,7 +40,7 @@ struct OpenFile {
 
 #[derive(Default)]
 struct Run {
-    rows: OnceLock<Vec<Decoded>>,
+    rows: OnceLock<Vec<OnceLock<Decoded>>>,
     decoding: Mutex<()>,
 }
 
@@ -113,20 +114,32 @@ impl Files {
             file.check(start..start + length, checksums)?;
             return Ok(Stored { map: &file.map, start, has_dosages: false });
         };
-        let (number, place) = index.find(row);
-        file.check(index.bytes(number), checksums)?;
-        let run = &file.runs[number];
-        let rows = match run.rows.get() {
-            Some(rows) => rows,
-            None => {
-                let _alone = run.decoding.lock().unwrap_or_else(PoisonError::into_inner);
-                let is_due = run.rows.get().is_none();
-                let rows = is_due.then(|| self.decode(file, index, number)).transpose()?;
-                run.rows.get_or_init(|| rows.unwrap_or_default())
-            }
-        };
-        let Decoded { map, start, has_dosages } = &rows[place];
+        let (run, place) = index.find(row);
+        file.check(index.bytes(run), checksums)?;
+        let slots = file.slots(index, run);
+        if slots[place].get().is_none() {
+            self.decode(file, index, run, (0..slots.len()).collect())?;
+        }
+        let Decoded { map, start, has_dosages } = slots[place].wait();
         Ok(Stored { map, start: *start as usize, has_dosages: *has_dosages })
+    }
+
+    /// Decodes these ascending rows of one file, without the rest of their runs.
+    pub fn decode_only(
+        &self,
+        file: usize,
+        rows: &[u32],
+        checksums: Option<&[u64]>,
+    ) -> Result<(), GenotypeError> {
+        let file = &self.files[file];
+        // A file of one run is small, or can only be read from its start: once is enough.
+        let Some(index) = file.part.index.as_ref().filter(|it| it.runs() > 1) else {
+            return Ok(());
+        };
+        by_run(index, rows).try_for_each(|(run, places)| {
+            file.check(index.bytes(run), checksums)?;
+            self.decode(file, index, run, places)
+        })
     }
 
     /// For each person of one file, how many of these ascending rows give them a single allele.
@@ -134,28 +147,29 @@ impl Files {
         let file = &self.files[file];
         let mut counts = vec![0; file.part.samples];
         let Some(index) = &file.part.index else { return Ok(counts) };
-        let places: Vec<_> = rows.iter().map(|&row| index.find(row)).collect();
-        for places in places.chunk_by(|a, b| a.0 == b.0) {
-            let mut next = (places[0].0, 0);
+        for (run, places) in by_run(index, rows) {
             let count = &mut |_: Row, people: &[u32]| {
-                if places.contains(&next) {
-                    people.iter().for_each(|&person| counts[person as usize] += 1);
-                }
-                next.1 += 1;
+                people.iter().for_each(|&person| counts[person as usize] += 1);
             };
-            index
-                .decode_with_haploids(&file.map, places[0].0, count)
-                .map_err(|it| file.damaged(it))?;
+            index.decode(&file.map, run, &places, count).map_err(|it| file.damaged(it))?;
         }
         Ok(counts)
     }
 
+    /// Fills the slots at these places of a run.
     fn decode(
         &self,
         file: &OpenFile,
         index: &Index,
         run: usize,
-    ) -> Result<Vec<Decoded>, GenotypeError> {
+        mut places: Vec<usize>,
+    ) -> Result<(), GenotypeError> {
+        let _alone = file.runs[run].decoding.lock().unwrap_or_else(PoisonError::into_inner);
+        let slots = file.slots(index, run);
+        places.retain(|&place| slots[place].get().is_none());
+        if places.is_empty() {
+            return Ok(());
+        }
         let people = file.part.samples;
         let mut writer = Writer {
             scratch: &self.scratch,
@@ -164,7 +178,7 @@ impl Files {
             rows: Vec::new(),
         };
         let mut written = Ok(());
-        let decoded = index.decode(&file.map, run, &mut |row| {
+        let decoded = index.decode(&file.map, run, &places, &mut |row, _| {
             if written.is_ok() {
                 written = match row {
                     Row::Calls(calls) => writer.push(calls, padded_bytes(people), false),
@@ -178,8 +192,21 @@ impl Files {
         written?;
         decoded.map_err(|error| file.damaged(error))?;
         writer.flush()?;
-        Ok(writer.rows)
+        for (place, row) in places.into_iter().zip(writer.rows) {
+            slots[place].get_or_init(|| row);
+        }
+        Ok(())
     }
+}
+
+/// Each run that holds some of these ascending rows, with their places in it.
+fn by_run(index: &Index, rows: &[u32]) -> impl Iterator<Item = (usize, Vec<usize>)> {
+    let mut found = rows.iter().map(|&row| index.find(row)).peekable();
+    std::iter::from_fn(move || {
+        let run = found.peek()?.0;
+        let places = std::iter::from_fn(|| found.next_if(|it| it.0 == run).map(|it| it.1));
+        Some((run, places.collect()))
+    })
 }
 
 struct Writer<'a> {
@@ -235,6 +262,11 @@ impl OpenFile {
             runs: (0..runs).map(|_| Run::default()).collect(),
             map: map.into(),
         })
+    }
+
+    fn slots(&self, index: &Index, run: usize) -> &[OnceLock<Decoded>] {
+        let empty = || (0..index.rows_in(run)).map(|_| OnceLock::new()).collect();
+        self.runs[run].rows.get_or_init(empty)
     }
 
     fn damaged(&self, error: FormatError) -> GenotypeError {

@@ -238,15 +238,33 @@ impl Genotypes {
         Ok(Block::of_calls(Calls::Owned(bytes), &rows, samples))
     }
 
+    /// Decodes these rows and not their neighbours, for a caller that will read no others.
+    pub fn decode_only(&self, rows: &[u32]) -> Result<(), GenotypeError> {
+        (0..self.parts.len()).try_for_each(|file| {
+            self.files.decode_only(file, &self.rows_within(file, rows), self.checksums(file))
+        })
+    }
+
+    /// Those of `rows` that a file holds, as it numbers them, ascending and each once.
+    fn rows_within(&self, file: usize, rows: &[u32]) -> Vec<u32> {
+        let (first, variants) = (self.parts[file].0, self.source.parts[file].variants);
+        let own = rows.iter().filter_map(|row| row.checked_sub(first));
+        let mut own = Vec::from_iter(own.filter(|&row| (row as usize) < variants));
+        own.sort_unstable();
+        own.dedup();
+        own
+    }
+
+    fn checksums(&self, file: usize) -> Option<&[u64]> {
+        self.source.fingerprint.as_ref().map(|it| &it.0[file][..])
+    }
+
     /// For each person, how many of these rows their file gives a single allele. Only VCF, BCF
     /// and BGEN can.
     pub fn count_haploid(&self, rows: &[u32]) -> Result<Vec<u32>, GenotypeError> {
         let mut totals = vec![0; self.samples()];
-        for (file, ((first, _), part)) in self.parts.iter().zip(&self.source.parts).enumerate() {
-            let own = rows.iter().filter_map(|row| row.checked_sub(*first));
-            let mut own = Vec::from_iter(own.filter(|&row| (row as usize) < part.variants));
-            own.sort_unstable();
-            let counts = self.files.count_haploid(file, &own)?;
+        for (file, part) in self.source.parts.iter().enumerate() {
+            let counts = self.files.count_haploid(file, &self.rows_within(file, rows))?;
             for (total, &person) in totals.iter_mut().zip(&self.source.sample_rows) {
                 *total += part.place(person).map_or(0, |place| counts[place as usize]);
             }
@@ -291,8 +309,7 @@ impl Genotypes {
         if (row - first) as usize >= part.variants {
             return Err(GenotypeError::OutOfRange { path: part.path.clone(), index: row - first });
         }
-        let checksums = self.source.fingerprint.as_ref().map(|it| &it.0[file][..]);
-        let stored = self.files.row(file, row - first, checksums)?;
+        let stored = self.files.row(file, row - first, self.checksums(file))?;
         let copies = self.source.ploidy.of(row).map(|(it, coding)| (&self.copies[it], coding));
         Ok(Row { stored, subset, copies, proxies: Vec::new() })
     }

@@ -131,6 +131,9 @@ impl Layout {
         for number in run.records {
             let mut read = || {
                 let record = self.record(&mut rest)?;
+                if output.skips(self.alleles(&record).1.len()) {
+                    return Ok(());
+                }
                 let bytes = unpacker.unpack(record.packed, record.unpacked_length)?;
                 for allele in self.alleles(&record).1 {
                     if self.is_first {

@@ -160,20 +160,30 @@ pub(crate) fn decode(
     let mut rest = Bytes::at(file, run.offset)?;
     let mut base = Counts::new(output.dosages.len());
     let mut patched = base.clone();
+    // The last base, if it was skipped.
+    let mut unread = None;
     for number in run.records {
         let record = records[number as usize];
-        let mut read = || {
-            let mut bytes = Bytes(rest.take(record.length as usize)?);
-            let counts = if record.is_ld_compressed() {
-                patched.copy(&base);
-                &mut patched
-            } else {
-                &mut base
-            };
-            counts.read(record.kind & 7, &mut bytes)?;
-            auxiliary::send(record, counts, bytes, output)
+        let at = |number| move |fault: Fault| fault.at("variant", number);
+        let mut bytes = Bytes(rest.take(record.length as usize).map_err(at(number))?);
+        if output.skips(record.alternatives.into()) {
+            if !record.is_ld_compressed() {
+                unread = Some((number, record, bytes));
+            }
+            continue;
+        }
+        let skipped = unread.take();
+        let counts = if record.is_ld_compressed() {
+            if let Some((number, record, mut bytes)) = skipped {
+                base.read(record.kind & 7, &mut bytes).map_err(at(number))?;
+            }
+            patched.copy(&base);
+            &mut patched
+        } else {
+            &mut base
         };
-        read().map_err(|fault| fault.at("variant", number))?;
+        counts.read(record.kind & 7, &mut bytes).map_err(at(number))?;
+        auxiliary::send(record, counts, bytes, output).map_err(at(number))?;
     }
     Ok(())
 }

@@ -138,10 +138,16 @@ impl Layout {
     pub fn decode(&self, file: &[u8], run: Run, output: &mut Output) -> Result<(), FormatError> {
         let (mut stream, mut buffer) = (Stream::open(file, self.packing, run.offset)?, Vec::new());
         for number in run.records {
+            if output.is_done() {
+                break;
+            }
             let mut read = || {
                 let record = self.record(&mut stream, &mut buffer, output.dosages.len())?;
                 let Some(Record { alternatives, genotypes, .. }) = record else { return Ok(()) };
                 for allele in 1..=alternatives.len() {
+                    if output.skips(1) {
+                        continue;
+                    }
                     let row = cells::Row::new(allele, alternatives.len(), output);
                     match &genotypes {
                         Genotypes::Text(genotypes) => genotypes.read(row)?,

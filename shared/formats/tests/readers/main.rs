@@ -21,31 +21,43 @@ fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-/// Decodes the last run first, and with every byte that a run does not claim wiped.
+/// Decodes the last run first, and with every byte that a run does not claim wiped. Rows are also
+/// decoded without their neighbours, and must be the same.
 fn decode(file: &[u8], index: &Index) -> Result<Dosages, FormatError> {
     let mut runs = Vec::new();
     for run in (0..index.runs()).rev() {
-        let (claimed, mut rows) = (index.bytes(run), Vec::new());
+        let claimed = index.bytes(run);
         let mut wiped = file.to_vec();
         wiped[..claimed.start].fill(0xff);
         wiped[claimed.end.min(file.len())..].fill(0xff);
-        index.decode(&wiped, run, &mut |row| {
-            let dosage = |person: usize| match row {
-                Row::Calls(calls) => [Some(2.0), None, Some(1.0), Some(0.0)]
-                    [usize::from(calls[person / 4] >> (person % 4 * 2) & 3)],
-                Row::Dosages(all) => {
-                    (all[person] != MISSING).then(|| f64::from(all[person]) / f64::from(ALLELE))
-                }
-            };
-            let dosages: Vec<_> = (0..index.people()).map(dosage).collect();
-            assert!(dosages.iter().flatten().all(|it| (0.0..=2.0).contains(it)));
-            let are_whole = dosages.iter().flatten().all(|it| it.fract() == 0.0);
-            assert_eq!(are_whole, matches!(row, Row::Calls(_)));
-            rows.push(dosages);
-        })?;
+        let every = |step: usize| {
+            let (places, mut rows) = (0..index.rows_in(run), Vec::new());
+            let places = Vec::from_iter(places.skip(step - 1).step_by(step));
+            index.decode(&wiped, run, &places, &mut |row, _| {
+                rows.push(dosages(row, index.people()))
+            })?;
+            Ok::<Dosages, FormatError>(rows)
+        };
+        let rows = every(1)?;
+        assert!(every(3)?.iter().eq(rows.iter().skip(2).step_by(3)));
         runs.push(rows);
     }
     Ok(runs.into_iter().rev().flatten().collect())
+}
+
+fn dosages(row: Row, people: usize) -> Vec<Option<f64>> {
+    let dosage = |person: usize| match row {
+        Row::Calls(calls) => [Some(2.0), None, Some(1.0), Some(0.0)]
+            [usize::from(calls[person / 4] >> (person % 4 * 2) & 3)],
+        Row::Dosages(all) => {
+            (all[person] != MISSING).then(|| f64::from(all[person]) / f64::from(ALLELE))
+        }
+    };
+    let dosages: Vec<_> = (0..people).map(dosage).collect();
+    assert!(dosages.iter().flatten().all(|it| (0.0..=2.0).contains(it)));
+    let are_whole = dosages.iter().flatten().all(|it| it.fract() == 0.0);
+    assert_eq!(are_whole, matches!(row, Row::Calls(_)));
+    dosages
 }
 
 #[track_caller]

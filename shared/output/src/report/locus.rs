@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, ops::Range};
 use fineloci_analysis::raster::{Axis, partition};
 use fineloci_finemap::VariantIndex;
 use fineloci_stats::normal::neg_log10_p;
+use fineloci_tables::Chromosome;
 use serde::Serialize;
 
 use super::{
@@ -48,7 +49,7 @@ impl<'a> Window<'a> {
         axis: &'a Axis<'a>,
         run: Range<usize>,
         signal: &'s Signal,
-        others: impl Iterator<Item = &'s Signal>,
+        other_leads: impl Iterator<Item = &'s Member>,
     ) -> Self {
         let (lead, sites) = (signal.lead.variant.0, axis.sites);
         let first_placed = partition(run.clone(), |variant| sites.position(variant) == 0);
@@ -61,7 +62,7 @@ impl<'a> Window<'a> {
 
         let reach = if is_placed { REACH } else { 8.0 * NEIGHBOURS as f64 };
         let is_near = |it: &&Member| (whole.place(it.variant.0) - whole.place(lead)).abs() <= reach;
-        let near = signal.proxies.iter().chain(others.map(|it| &it.lead));
+        let near = signal.proxies.iter().chain(other_leads);
         let members = near.filter(is_near).chain(&signal.set).map(|it| it.variant.0);
         let shown = members.filter(|variant| variants.contains(variant));
         let least = (lead.saturating_sub(NEIGHBOURS), lead + NEIGHBOURS);
@@ -89,6 +90,93 @@ fn thin(mut points: Vec<(&'static str, Point)>, most: usize) -> Vec<(&'static st
     }
 }
 
+/// What the plots of one signal share.
+struct Panels<'a> {
+    window: Window<'a>,
+    /// In Mb.
+    x: Scale,
+    signal: &'a Signal,
+}
+
+impl<'a> Panels<'a> {
+    fn new(window: Window<'a>, signal: &'a Signal) -> Self {
+        let [first, last] =
+            [window.variants.start, window.variants.end - 1].map(|it| window.place(it));
+        let margin = 0.02 * (last - first).max(1.0);
+        Self {
+            x: Scale::across((first - margin) / 1e6..(last + margin) / 1e6, WIDTH),
+            window,
+            signal,
+        }
+    }
+
+    fn across(&self, member: &Member) -> i32 {
+        self.x.pixel(self.window.place(member.variant.0) / 1e6)
+    }
+
+    fn shows(&self, member: &Member) -> bool {
+        self.window.variants.contains(&member.variant.0)
+    }
+
+    fn mark(&self, lead: &Member, y: i32, class: &'static str) -> Mark {
+        let id = self.window.axis.sites.site(lead.variant.0).id.into();
+        Mark { at: (self.across(lead), y), class, id, signal: None, label: None }
+    }
+
+    /// Of the signal's proxies, and of any `others`, in about `most` points.
+    fn plot(
+        &self,
+        y: &Scale,
+        others: impl Iterator<Item = usize>,
+        value: impl Fn(&Member) -> f64,
+        most: usize,
+    ) -> Plot {
+        let Signal { lead, set, proxies, .. } = self.signal;
+        let point = |member: &Member| (self.across(member), y.pixel(value(member)));
+        let colour = |it: &Member| COLOURS[((5.0 * it.r2_to_lead) as usize).min(4)];
+        let others = others
+            .filter(|variant| proxies.binary_search_by_key(variant, |it| it.variant.0).is_err());
+        let others = others.map(|it| Member {
+            variant: VariantIndex(it),
+            r2_to_lead: 0.0,
+            pip: 0.0,
+            alpha: 0.0,
+        });
+        let [set, proxies] =
+            [set, proxies].map(|members| members.iter().filter(|it| self.shows(it)));
+        // The set goes first, so that thinning keeps a dot inside each ring.
+        let dots =
+            set.clone().chain(proxies).copied().chain(others).map(|it| (colour(&it), point(&it)));
+        let points = thin(set.map(|it| ("set", point(it))).chain(dots).collect(), most);
+
+        let mut plot = Plot::new(WIDTH, y);
+        for class in ["set"].into_iter().chain(COLOURS) {
+            plot.dots(class, points.iter().filter(|it| it.0 == class).map(|it| it.1));
+        }
+        plot.marks.push(self.mark(lead, y.pixel(value(lead)), diamond(self.signal)));
+        plot
+    }
+
+    fn add_other_signal(&self, plot: &mut Plot, number: usize, lead: &Member) {
+        let mark = Mark {
+            signal: Some(number),
+            label: Some(number.to_string()),
+            ..self.mark(lead, HEIGHT, "other")
+        };
+        plot.line("other-rule", (mark.at.0, 0), mark.at);
+        plot.marks.push(mark);
+    }
+
+    fn add_axis(&self, lowest: &mut Plot, chromosome: &Chromosome) {
+        let (measure, ticks) = match self.window.is_placed {
+            true => ("Mb", self.x.ticks(80)),
+            false => ("Variants in order, for want of positions,", Vec::new()),
+        };
+        lowest.x_name = Some(format!("{measure} on chromosome {}", short(chromosome.name(), 24)));
+        lowest.x_ticks = ticks;
+    }
+}
+
 impl Locus {
     /// Of the signal at this place. The two plots share about `most_points`. `first_z` says what was tested.
     pub fn new(
@@ -100,79 +188,38 @@ impl Locus {
     ) -> Self {
         let (signal, detail) = (&mapped.signals[place], &mapped.details[place]);
         let (lead, runs) = (signal.lead.variant.0, &mapped.loci[detail.locus].extent.0);
-        let part = runs.partition_point(|run| run.end <= lead);
-        let (run, before) =
-            (runs[part].clone(), runs[..part].iter().map(Range::len).sum::<usize>());
+        let (earlier, rest) = runs.split_at(runs.partition_point(|run| run.end <= lead));
+        let (run, before) = (&rest[0], earlier.iter().map(Range::len).sum::<usize>());
         let z = |variant: usize| f64::from(detail.evidence.z[before + variant - run.start]);
         let is_other = |&it: &usize| it != place && mapped.details[it].locus == detail.locus;
-        let others: Vec<_> = (0..mapped.signals.len()).filter(is_other).collect();
-        let window =
-            Window::new(axis, run.clone(), signal, others.iter().map(|&it| &mapped.signals[it]));
-        let Range { start, end } = window.variants;
-        let (first, last) = (window.place(start), window.place(end - 1));
-        let margin = 0.02 * (last - first).max(1.0);
-        let x = Scale::across((first - margin) / 1e6..(last + margin) / 1e6, WIDTH);
-        let across = |variant: usize| x.pixel(window.place(variant) / 1e6);
-        let is_shown = |member: &&Member| window.variants.contains(&member.variant.0);
+        let others = (0..mapped.signals.len()).filter(is_other);
+        let others: Vec<_> = others.map(|it| (it + 1, &mapped.signals[it].lead)).collect();
+        let panels = Panels::new(
+            Window::new(axis, run.clone(), signal, others.iter().map(|it| it.1)),
+            signal,
+        );
 
-        let panel = |y: &Scale, others: Range<usize>, value: &dyn Fn(&Member) -> f64, most| {
-            let point = |member: &Member| (across(member.variant.0), y.pixel(value(member)));
-            let colour = |it: &Member| COLOURS[((5.0 * it.r2_to_lead) as usize).min(4)];
-            let is_no_proxy = |variant: &usize| {
-                signal.proxies.binary_search_by_key(variant, |it| it.variant.0).is_err()
-            };
-            let others = others.filter(|&variant| first_z[variant].is_finite()).filter(is_no_proxy);
-            let others = others.map(|variant| Member {
-                variant: VariantIndex(variant),
-                r2_to_lead: 0.0,
-                pip: 0.0,
-                alpha: 0.0,
-            });
-            let set = signal.set.iter().filter(is_shown);
-            // The set goes first, so that thinning keeps a dot inside each ring.
-            let members = set.clone().chain(signal.proxies.iter().filter(is_shown)).copied();
-            let dots = members.chain(others).map(|it| (colour(&it), point(&it)));
-            let points = thin(set.map(|it| ("set", point(it))).chain(dots).collect(), most);
-
-            let mut plot = Plot::new(WIDTH, y);
-            for class in ["set"].into_iter().chain(COLOURS) {
-                plot.dots(class, points.iter().filter(|it| it.0 == class).map(|it| it.1));
-            }
-            let (class, id) = (diamond(signal), axis.sites.site(lead).id.into());
-            plot.marks.push(Mark { at: point(&signal.lead), class, id, signal: None, label: None });
-            plot
-        };
-
-        let y = Scale::upward(0.0..ceiling(&Vec::from_iter((start..end).map(z))), HEIGHT);
-        let strength = |member: &Member| neg_log10_p(z(member.variant.0));
-        let mut association = panel(&y, start..end, &strength, 2 * most_points / 3);
+        let tested = panels.window.variants.clone().filter(|&it| first_z[it].is_finite());
+        let y = Scale::upward(0.0..ceiling(&Vec::from_iter(tested.clone().map(z))), HEIGHT);
+        let mut association =
+            panels.plot(&y, tested, |it| neg_log10_p(z(it.variant.0)), 2 * most_points / 3);
         add_threshold(&mut association, WIDTH, &y);
-        for &other in others.iter().filter(|&&it| is_shown(&&mapped.signals[it].lead)) {
-            let variant = mapped.signals[other].lead.variant.0;
-            let (at, id) = ((across(variant), HEIGHT), axis.sites.site(variant).id.into());
-            let label = Some((other + 1).to_string());
-            association.line("other-rule", (at.0, 0), at);
-            association.marks.push(Mark { at, class: "other", id, signal: Some(other + 1), label });
+        for &(number, lead) in others.iter().filter(|it| panels.shows(it.1)) {
+            panels.add_other_signal(&mut association, number, lead);
         }
         let mut inclusion =
-            panel(&Scale::upward(0.0..1.0, 70), 0..0, &|it| it.pip, most_points / 3);
+            panels.plot(&Scale::upward(0.0..1.0, 70), 0..0, |it| it.pip, most_points / 3);
 
-        let chromosome = axis.sites.site(lead).chromosome;
-        let genes = mapped.genes.filter(|_| window.is_placed);
-        let mut genes = genes.map(|it| genes::Track::new(it, chromosome, &x, WIDTH));
-        let lowest = genes.as_mut().map_or(&mut inclusion, |it| &mut it.plot);
-        let measure = match window.is_placed {
-            true => "Mb",
-            false => "Variants in order, for want of positions,",
-        };
-        lowest.x_name = Some(format!("{measure} on chromosome {}", short(chromosome.name(), 24)));
-        lowest.x_ticks = if window.is_placed { x.ticks(80) } else { Vec::new() };
-        let elsewhere = signal.set.len() - signal.set.iter().filter(is_shown).count();
+        let (chromosome, genes) =
+            (axis.sites.site(lead).chromosome, mapped.genes.filter(|_| panels.window.is_placed));
+        let mut genes = genes.map(|it| genes::Track::new(it, chromosome, &panels.x, WIDTH));
+        panels.add_axis(genes.as_mut().map_or(&mut inclusion, |it| &mut it.plot), chromosome);
+        let elsewhere = signal.set.iter().filter(|it| !panels.shows(it)).count();
         Self {
             association,
             inclusion,
             genes,
-            given: others.iter().map(|it| it + 1).collect(),
+            given: others.iter().map(|it| it.0).collect(),
             elsewhere,
         }
     }

@@ -33,13 +33,14 @@ impl File {
         run: usize,
         mut visit: impl FnMut(&Block),
     ) -> Result<Result<(), String>, TaskError> {
-        for rows in rows.chunks(run) {
-            match self.0.block(FileRow::numbers(rows)) {
-                Err(GenotypeError::Damaged(damage)) => return Ok(Err(damage)),
-                block => visit(&block.map_err(unusable)?),
-            }
+        let read = FileRow::numbers(rows).chunks(self.run()).try_for_each(|rows| {
+            self.0.decode_only(rows)?;
+            rows.chunks(run).try_for_each(|rows| self.0.block(rows).map(|block| visit(&block)))
+        });
+        match read {
+            Err(GenotypeError::Damaged(damage)) => Ok(Err(damage)),
+            read => read.map(Ok).map_err(unusable),
         }
-        Ok(Ok(()))
     }
 
     pub fn proxies(

@@ -104,7 +104,13 @@ impl SubmitArgs {
             }
             _ => {}
         }
-        let stage = |output| Download::stage(output, &fineloci_output::files(&request), false);
+        // Several traits' files go into folders of their own, which `prepare` has checked.
+        let names = if request.has_several_traits() {
+            Vec::new()
+        } else {
+            fineloci_output::files(&request)
+        };
+        let stage = |output| Download::stage(output, &names, false);
         let download = output.filter(|_| !(self.detach || rerun.dry_run)).map(stage).transpose()?;
 
         let mut client = Client::connect(target).await?;

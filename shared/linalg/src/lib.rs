@@ -11,7 +11,6 @@ use faer::{
 };
 use faer_ext::{IntoFaer, IntoNdarray};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, LinalgScalar, s};
-use ndarray_linalg::{InnerProduct, Norm};
 use rayon::prelude::*;
 
 /// Multiply-adds below which threads cost more than they save.
@@ -146,7 +145,7 @@ pub fn into_orthonormal(mut rows: Array2<f64>) -> Array2<f64> {
     for index in 0..rows.nrows() {
         let mut next = &rows.row(index) / norm(rows.row(index));
         for earlier in rows.rows().into_iter().take(kept) {
-            let overlap = earlier.inner(&next);
+            let overlap = earlier.dot(&next);
             next.scaled_add(-overlap, &earlier);
         }
         // A row of zeros has become NaN, which fails this too.
@@ -160,7 +159,7 @@ pub fn into_orthonormal(mut rows: Array2<f64>) -> Array2<f64> {
 }
 
 pub fn norm(vector: ArrayView1<f64>) -> f64 {
-    vector.norm_l2()
+    vector.dot(&vector).sqrt()
 }
 
 #[cfg(test)]

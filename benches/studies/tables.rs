@@ -109,7 +109,9 @@ pub fn print_verdicts(verdicts: &[(&str, Verdict)]) {
         verdicts.iter().map(cells).collect(),
     );
     let met = verdicts.iter().filter(|(_, verdict)| verdict.is_met()).count();
-    println!("\n{met} of {} bounds are met.", verdicts.len());
+    if !verdicts.is_empty() {
+        println!("\n{met} of {} bounds are met.", verdicts.len());
+    }
 }
 
 pub fn verdicts(studies: &[Study]) -> Vec<(&str, Verdict)> {

@@ -72,6 +72,8 @@ fn shows_every_signal_and_iteration_and_no_one_s_id() {
     assert!(page.contains(&format!("λ = {:.3}", summary["lambda"].as_f64().unwrap())));
     assert!(!["src=", "http:", "https:"].iter().any(|it| page.contains(it)));
     assert!(!between(&page, "<body>", "<script").contains("NaN"));
+    // The script's hash may spell a short ID by chance.
+    let page = page.replace(between(&page, "'sha256-", "'"), "");
     assert!(!sandbox.table("sim/traits.tsv").column("IID").iter().any(|id| page.contains(id)));
 }
 

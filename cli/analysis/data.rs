@@ -8,7 +8,7 @@ use std::{
 use clap::{Args, ValueEnum};
 use fineloci_cohort::{Inputs, Region, TraitInputs};
 use fineloci_stats::Family;
-use fineloci_tables::{FileError, GenotypeFormat, GenotypePaths, KinshipPaths, TextFile};
+use fineloci_tables::{FileError, GenotypeFormat, KinshipPaths, TextFile};
 
 use super::genotypes::Files;
 use crate::{failure::Failure, values::Names};
@@ -147,34 +147,6 @@ impl TraitArgs {
             traits.name_covariates(&skipped[1])?;
         }
         inputs.phenotype = Some(traits);
-        Ok(())
-    }
-}
-
-/// The other two files of a `.bed`, where they have names of their own.
-#[derive(Args)]
-pub struct SiblingArgs {
-    /// The variants of --bfile [default: the .bim beside it]
-    #[arg(long, alias = "bimFile", value_name = "FILE")]
-    bim: Option<PathBuf>,
-    /// The people of --bfile [default: the .fam beside it]
-    #[arg(long, alias = "famFile", value_name = "FILE")]
-    fam: Option<PathBuf>,
-}
-
-impl SiblingArgs {
-    pub fn add_to(self, inputs: &mut Inputs) -> Result<(), Failure> {
-        let GenotypePaths { format, files } = &mut inputs.genotypes;
-        if *format != GenotypeFormat::Bed && (self.bim.is_some() || self.fam.is_some()) {
-            return Err(Failure::bad_input("--bim and --fam go with --bfile"));
-        }
-        if self.bim.is_some() && files.len() > 1 {
-            return Err(Failure::bad_input("--bim goes with one --bfile, not several"));
-        }
-        for file in files {
-            file.variants = self.bim.clone().or(file.variants.take());
-            file.people = self.fam.clone().or(file.people.take());
-        }
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use fineloci_output::StoredResult;
 use fineloci_tables::{FileError, Genes, TextFile};
 
 use super::{
-    data::{SiblingArgs, TestedArgs, TraitArgs},
+    data::{TestedArgs, TraitArgs},
     genotypes::GenotypeArgs,
     method::FilterArgs,
 };
@@ -33,8 +33,6 @@ pub struct ScoreArgs<Place: Args> {
     #[command(flatten)]
     genotypes: GenotypeArgs,
     #[command(flatten)]
-    siblings: SiblingArgs,
-    #[command(flatten)]
     tested: TestedArgs,
     #[command(flatten)]
     place: Place,
@@ -44,8 +42,6 @@ pub struct ScoreArgs<Place: Args> {
 pub struct LdArgs<Place: Args> {
     #[command(flatten)]
     genotypes: GenotypeArgs,
-    #[command(flatten)]
-    siblings: SiblingArgs,
     #[command(flatten)]
     tested: TestedArgs,
     #[command(flatten)]
@@ -65,7 +61,6 @@ impl GeneArgs {
 impl<Place: Args> ScoreArgs<Place> {
     pub fn into_request(self) -> Result<(Request, Place), Failure> {
         let mut inputs = self.genotypes.read()?;
-        self.siblings.add_to(&mut inputs)?;
         self.tested.add_to(&mut inputs)?;
         let table = match self.weights.is_dir() {
             true => StoredResult::weights(&self.weights).map_err(Failure::bad_input)?,
@@ -79,7 +74,6 @@ impl<Place: Args> ScoreArgs<Place> {
 impl<Place: Args> LdArgs<Place> {
     pub fn into_request(self) -> Result<(Request, Place), Failure> {
         let mut inputs = self.genotypes.read()?;
-        self.siblings.add_to(&mut inputs)?;
         self.tested.add_to(&mut inputs)?;
         self.phenotype.add_to(&mut inputs)?;
         // A trait only chooses the people, so with none of its flags all are taken.

@@ -66,6 +66,12 @@ pub struct GenotypeArgs {
     /// PLINK 1: the prefix of the .bed, .bim and .fam, or one of their names
     #[arg(long, aliases = ["bed", "plinkFile", "bedFile"], value_name = "PREFIX", num_args = 1.., group = "genotypes")]
     bfile: Vec<Files>,
+    /// The variants of --bfile [default: the .bim beside it]
+    #[arg(long, alias = "bimFile", value_name = "FILE")]
+    bim: Option<PathBuf>,
+    /// The people of --bfile [default: the .fam beside it]
+    #[arg(long, alias = "famFile", value_name = "FILE")]
+    fam: Option<PathBuf>,
     /// PLINK 2: the prefix of the .pgen, .pvar or .pvar.zst, and .psam, or one of their names
     #[arg(long, alias = "pgen", value_name = "PREFIX", num_args = 1.., group = "genotypes")]
     pfile: Vec<Files>,
@@ -133,6 +139,16 @@ impl GenotypeArgs {
         }
         for (file, sample) in paths.files.iter_mut().zip(samples.iter().cycle()) {
             file.people = Some(sample.clone());
+        }
+        if paths.format != GenotypeFormat::Bed && (self.bim.is_some() || self.fam.is_some()) {
+            return Err(Failure::bad_input("--bim and --fam go with --bfile"));
+        }
+        if self.bim.is_some() && paths.files.len() > 1 {
+            return Err(Failure::bad_input("--bim goes with one --bfile, not several"));
+        }
+        for file in &mut paths.files {
+            file.variants = self.bim.clone().or(file.variants.take());
+            file.people = self.fam.clone().or(file.people.take());
         }
         Ok(paths)
     }

@@ -16,7 +16,7 @@ pub use self::{
     peers::{implied_settings, respell},
 };
 use self::{
-    data::{KinshipArgs, QualityArgs, SiblingArgs, TestedArgs, TraitArgs},
+    data::{KinshipArgs, QualityArgs, TestedArgs, TraitArgs},
     effects::EstimationArgs,
     follow_up::{GeneArgs, LdArgs, ScoreArgs},
     genotypes::GenotypeArgs,
@@ -82,8 +82,6 @@ pub struct ModelArgs<Place: Args> {
     #[command(flatten)]
     genotypes: GenotypeArgs,
     #[command(flatten)]
-    siblings: SiblingArgs,
-    #[command(flatten)]
     phenotype: TraitArgs,
     #[command(flatten)]
     kinship: KinshipArgs,
@@ -105,8 +103,6 @@ pub struct ModelArgs<Place: Args> {
 pub struct EffectsArgs<Place: Args> {
     #[command(flatten)]
     genotypes: GenotypeArgs,
-    #[command(flatten)]
-    siblings: SiblingArgs,
     #[command(flatten)]
     phenotype: TraitArgs,
     #[command(flatten)]
@@ -138,8 +134,6 @@ pub struct WithPriors<Place: Args> {
 pub struct GrmArgs<Place: Args> {
     #[command(flatten)]
     genotypes: GenotypeArgs,
-    #[command(flatten)]
-    siblings: SiblingArgs,
     #[command(flatten)]
     kinship_variants: KinshipVariantArgs,
     #[command(flatten)]
@@ -177,7 +171,6 @@ impl<Place: Args> AnalysisCommand<Place> {
             }
             Self::Grm(args) => {
                 let mut inputs = args.genotypes.read()?;
-                args.siblings.add_to(&mut inputs)?;
                 args.quality.add_to(&mut inputs)?;
                 let request = Request {
                     analysis: Analysis::Grm,
@@ -206,7 +199,6 @@ impl<Place: Args> WithPriors<Place> {
 impl<Place: Args> ModelArgs<Place> {
     fn into_request(self, analysis: Analysis) -> Result<(Request, Place), Failure> {
         let mut inputs = self.genotypes.read()?;
-        self.siblings.add_to(&mut inputs)?;
         self.phenotype.add_to(&mut inputs)?;
         let method =
             self.method.into_method(self.kinship_variants.limit(), self.kinship.no_kinship);
@@ -222,7 +214,6 @@ impl<Place: Args> ModelArgs<Place> {
 impl<Place: Args> EffectsArgs<Place> {
     fn into_request(self) -> Result<(Request, Place), Failure> {
         let mut inputs = self.genotypes.read()?;
-        self.siblings.add_to(&mut inputs)?;
         self.phenotype.add_to(&mut inputs)?;
         self.tested.add_to(&mut inputs)?;
         inputs.priors = self.priors.read()?;

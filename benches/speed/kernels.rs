@@ -51,6 +51,7 @@ fn multiply_limit(level: Level) -> f64 {
     }
     match level {
         Level::Avx512 => rate(ROUNDS * 12 * 64, || repeat!("vpdpbusd", "zmm")),
+        Level::Avx512Bw => rate(ROUNDS * 12 * 64, || repeat!("vpmaddubsw", "zmm")),
         Level::Avx2 => rate(ROUNDS * 12 * 32, || repeat!("vpmaddubsw", "ymm")),
         Level::Portable => f64::NAN,
     }

@@ -10,7 +10,7 @@ fn files_depend_on_the_seed_and_not_on_threads_or_kernels() {
     let arguments =
         "--samples 1500 --variants 9000 --families 100 --populations 2 --missing-rate 0.01";
     let sandbox = Sandbox::simulated(&format!("{arguments} --threads 1"));
-    for kernels in ["avx512", "avx2", "portable"] {
+    for kernels in ["avx512", "avx512bw", "avx2", "portable"] {
         let mut command =
             sandbox.command(&format!("simulate {arguments} --threads 3 --out {kernels}"));
         Outcome::of(command.env("FINELOCI_KERNELS", kernels)).exits_with(0);

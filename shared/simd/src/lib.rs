@@ -10,6 +10,8 @@ pub enum Level {
     Portable,
     /// With BMI2 and POPCNT.
     Avx2,
+    /// With BW alone of those below, as in Skylake and Cascade Lake.
+    Avx512Bw,
     /// With BW, DQ, VL, VNNI and VPOPCNTDQ.
     Avx512,
 }
@@ -19,13 +21,13 @@ pub enum Level {
 pub struct Isa(Level);
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{VARIABLE} is `{0}`: it must be avx512, avx2 or portable")]
+#[error("{VARIABLE} is `{0}`: it must be avx512, avx512bw, avx2 or portable")]
 pub struct UnknownLevel(String);
 
 impl Isa {
     /// Every instruction set of this processor, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Level::Portable, Level::Avx2, Level::Avx512]
+        [Level::Portable, Level::Avx2, Level::Avx512Bw, Level::Avx512]
             .into_iter()
             .filter(|&level| level <= detect())
             .map(Self)
@@ -35,6 +37,7 @@ impl Isa {
     pub fn requested() -> Result<Self, UnknownLevel> {
         let ceiling = match std::env::var(VARIABLE).as_deref() {
             Err(_) | Ok("" | "avx512") => Level::Avx512,
+            Ok("avx512bw") => Level::Avx512Bw,
             Ok("avx2") => Level::Avx2,
             Ok("portable") => Level::Portable,
             Ok(other) => return Err(UnknownLevel(other.to_owned())),
@@ -56,6 +59,7 @@ impl Isa {
         match self.0 {
             Level::Portable => "portable",
             Level::Avx2 => "avx2",
+            Level::Avx512Bw => "avx512bw",
             Level::Avx512 => "avx512",
         }
     }
@@ -68,10 +72,12 @@ fn detect() -> Level {
     }
     if !has!("avx2", "bmi2", "popcnt") {
         Level::Portable
-    } else if has!("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "avx512vpopcntdq") {
+    } else if !has!("avx512f", "avx512bw") {
+        Level::Avx2
+    } else if has!("avx512dq", "avx512vl", "avx512vnni", "avx512vpopcntdq") {
         Level::Avx512
     } else {
-        Level::Avx2
+        Level::Avx512Bw
     }
 }
 
@@ -98,7 +104,7 @@ pub fn vectorised<T>(body: impl FnOnce() -> T) -> T {
             // SAFETY: an `Isa` exists only for features that were detected.
             Level::Avx512 => return unsafe { avx512(body) },
             // SAFETY: as above.
-            Level::Avx2 => return unsafe { avx2(body) },
+            Level::Avx2 | Level::Avx512Bw => return unsafe { avx2(body) },
             Level::Portable => {}
         }
     }

@@ -8,6 +8,10 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod avx512bw;
+#[cfg(target_arch = "x86_64")]
+mod pairs;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -65,6 +69,9 @@ macro_rules! on {
             // SAFETY: an `Isa` exists only for features that this processor has.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { avx512::$kernel $arguments },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512Bw => unsafe { avx512bw::$kernel $arguments },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { avx2::$kernel $arguments },

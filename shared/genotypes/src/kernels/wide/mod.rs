@@ -38,7 +38,7 @@ macro_rules! on {
         match $isa.level() {
             // SAFETY: an `Isa` exists only for features that this processor has.
             #[cfg(target_arch = "x86_64")]
-            fineloci_simd::Level::Avx2 | fineloci_simd::Level::Avx512 => unsafe { avx2::$kernel $arguments },
+            level if level >= fineloci_simd::Level::Avx2 => unsafe { avx2::$kernel $arguments },
             _ => portable::$kernel $arguments,
         }
     };

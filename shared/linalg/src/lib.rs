@@ -2,6 +2,8 @@
 //!
 //! faer always runs sequentially here; threads share out tiles whose edges depend on the shapes alone.
 
+pub mod fixed_order;
+
 use faer::{
     Accum, Mat, MatRef, Par, Side,
     linalg::{
@@ -12,6 +14,8 @@ use faer::{
 use faer_ext::{IntoFaer, IntoNdarray};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, LinalgScalar, s};
 use rayon::prelude::*;
+
+pub use self::fixed_order::{into_orthonormal, orthonormal};
 
 /// Multiply-adds below which threads cost more than they save.
 const SHARED_WORK: usize = 1 << 19;
@@ -133,31 +137,6 @@ pub fn eigen(matrix: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
     ))
 }
 
-/// Orthonormal rows with the same span. Rows that add nothing to it are dropped.
-pub fn orthonormal(rows: ArrayView2<f64>) -> Array2<f64> {
-    into_orthonormal(rows.as_standard_layout().into_owned())
-}
-
-/// As [`orthonormal`], by modified Gram-Schmidt in the room of `rows`.
-pub fn into_orthonormal(mut rows: Array2<f64>) -> Array2<f64> {
-    const DEPENDENT: f64 = 1e-6;
-    let mut kept = 0;
-    for index in 0..rows.nrows() {
-        let mut next = &rows.row(index) / norm(rows.row(index));
-        for earlier in rows.rows().into_iter().take(kept) {
-            let overlap = earlier.dot(&next);
-            next.scaled_add(-overlap, &earlier);
-        }
-        // A row of zeros has become NaN, which fails this too.
-        let length = norm(next.view());
-        if length >= DEPENDENT {
-            rows.row_mut(kept).assign(&(next / length));
-            kept += 1;
-        }
-    }
-    rows.slice_move(s![..kept, ..])
-}
-
 pub fn norm(vector: ArrayView1<f64>) -> f64 {
     vector.dot(&vector).sqrt()
 }
@@ -215,5 +194,18 @@ mod tests {
         let basis = orthonormal(waves(6, 9).select(Axis(0), &[0, 1, 1, 2, 3, 4, 5]).view());
         assert!(is_identity(basis.dot(&basis.t())));
         assert!(inverse((-matrix).view()).is_err());
+    }
+
+    #[test]
+    fn loops_of_a_fixed_order_give_what_faer_does() {
+        let (rows, weights) = (waves(5, 2500), waves(1, 2500).remove_axis(Axis(0)) + 1.5);
+        let are_close = |a: &Array2<f64>, b: Array2<f64>| (a - b).iter().all(|it| it.abs() < 1e-8);
+        let gram = fixed_order::gram(rows.view(), weights.view());
+        assert!(are_close(&gram, product((&rows * &weights).view(), rows.t())));
+        let root = fixed_order::inverse_root(gram.view()).unwrap();
+        assert!(are_close(&root, inverse_root(gram.view()).unwrap()));
+        let combined = fixed_order::combine(root.view(), rows.view());
+        assert!(are_close(&combined, product(root.view(), rows.view())));
+        assert!(fixed_order::inverse_root((-gram).view()).is_err());
     }
 }

@@ -27,7 +27,7 @@ mod tests;
 mod woodbury;
 
 pub use effect::{Effect, Operator};
-use fineloci_linalg::{NotPositiveDefinite, eigen, inverse_root, product, product_in_place};
+use fineloci_linalg::{NotPositiveDefinite, eigen, fixed_order, product, product_in_place};
 pub use fit::Fit;
 use ndarray::{Array1, Array2, ArrayView2};
 pub use packed::PackedDesign;
@@ -224,8 +224,8 @@ pub fn weighted_basis(
     design: ArrayView2<f64>,
     weights: &Array1<f64>,
 ) -> Result<Array2<f64>, FitError> {
-    let root = inverse_root(product((&design * weights).view(), design.t()).view())?;
-    Ok(product(root.view(), design))
+    let root = fixed_order::inverse_root(fixed_order::gram(design, weights.view()).view())?;
+    Ok(fixed_order::combine(root.view(), design))
 }
 
 /// The sum of squares of each column.

@@ -1,7 +1,7 @@
 //! Models with no kinship, where H is diagonal: `1 / W`, and for counts perhaps an overdispersion.
 
-use fineloci_linalg::{inverse, product};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use fineloci_linalg::{fixed_order, inverse, product};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::{
     Covariance, Effect, FitError, MixedModel,
@@ -83,7 +83,7 @@ impl PlainFit {
     }
 }
 
-/// Holds the design.
+/// Holds the design. Workers fit with it too.
 pub(super) struct PlainSolver<'a>(pub ArrayView2<'a, f64>);
 
 impl PlainSolver<'_> {
@@ -104,17 +104,21 @@ impl StepSolver for PlainSolver<'_> {
         _: f64,
     ) -> Result<Solution, FitError> {
         let weights = 1.0 / (&covariance.noise + covariance.kappa.iter().sum::<f64>());
-        let weighted = &self.0 * &weights;
-        let spread = inverse(product(weighted.view(), self.0.t()).view())?;
-        let explain = |values: &Array1<f64>| spread.dot(&weighted.dot(values));
-        let project = |values: &Array1<f64>| (values - explain(values).dot(&self.0)) * &weights;
+        let root = fixed_order::inverse_root(fixed_order::gram(self.0, weights.view()).view())?;
+        let spread = fixed_order::combine(root.t(), root.view());
+        let explain = |values: &Array1<f64>| spread.dot(&self.0.dot(&(values * &weights)));
+        let project = |values: &Array1<f64>| {
+            let fitted = fixed_order::combine(explain(values).insert_axis(Axis(0)).view(), self.0);
+            (values - fitted.remove_axis(Axis(0))) * &weights
+        };
 
         let (residual, effects) = (project(working), covariance.kappa.len());
-        let trace = weights.sum() - (product(weighted.view(), weighted.t()) * &spread).sum();
+        let trace =
+            || weights.sum() - (fixed_order::gram(self.0, weights.powi(2).view()) * &spread).sum();
         let slope = project(&residual);
         Ok(Solution {
             coefficients: explain(working),
-            score: Array1::from_elem(effects, residual.dot(&residual) - trace),
+            score: Array1::from_shape_fn(effects, |_| residual.dot(&residual) - trace()),
             information: Array2::from_elem((effects, effects), residual.dot(&slope)),
             slopes: Array2::from_shape_fn((effects, slope.len()), |at| slope[at.1]),
             residual,

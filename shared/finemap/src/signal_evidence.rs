@@ -31,6 +31,9 @@ fn log_bayes_factor(prior: &CausalPrior, left: Statistic, total: f64) -> f64 {
 impl SignalEvidence {
     /// One for each lead of `start`.
     pub fn of_leads(evidence: impl Evidence, start: &Start, prior: &CausalPrior) -> Vec<Self> {
+        if start.leads.is_empty() {
+            return Vec::new();
+        }
         let mut locus = Locus::whole(evidence, start);
         locus.widen();
         let given = locus.given(&start.leads, Policy::COLLINEAR);

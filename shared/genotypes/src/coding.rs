@@ -17,6 +17,7 @@ use crate::{
         self, SPREAD_ROWS, Spreader, Table, Weights, WideStrip,
         wide::{self, ONE},
     },
+    sums::Scale,
 };
 
 /// What one allele counts for in a rounded table. Twice this is the most that kernels accept.
@@ -220,6 +221,18 @@ impl Block {
         columns
     }
 
+    /// Adds a variant's allele counts less one, times some whole `weights` of one limb. That needs no
+    /// floats, so it is done only if the block holds calls.
+    pub fn push_weighted(&self, variant: usize, weights: &Columns, columns: &mut Columns) -> bool {
+        let Values::Calls(calls) = &self.values else { return false };
+        columns.push_weighted(
+            calls.row(variant, self.samples()),
+            self.counts()[variant].dosages(),
+            weights,
+        );
+        true
+    }
+
     fn coded<'a>(
         &self,
         calls: &'a Calls,
@@ -284,22 +297,26 @@ impl Coded<'_> {
 
     /// Adds `X T` to `sums`, for coefficients T of variants by columns, rounded to `limbs` bytes.
     pub fn combine(&self, coefficients: ArrayView2<f64>, limbs: usize, sums: &mut Sums) {
+        self.combine_each(coefficients, &vec![limbs; sums.len()], sums);
+    }
+
+    /// The same, with the limbs of each column.
+    pub fn combine_each(&self, coefficients: ArrayView2<f64>, limbs: &[usize], sums: &mut Sums) {
         assert_eq!(coefficients.dim(), (self.constants.len(), sums.len()));
         for start in (0..self.constants.len()).step_by(SPREAD_ROWS) {
             let variants = start..self.constants.len().min(start + SPREAD_ROWS);
             for (plane, factors) in self.factors.iter().enumerate() {
-                let mut weights = Weights::new(variants.len(), sums.len() * limbs);
-                let mut scales = Vec::new();
-                for (column, coefficients) in coefficients.columns().into_iter().enumerate() {
+                let mut weights = Weights::new(variants.len(), limbs.iter().sum());
+                let (mut scales, mut first) = (Vec::new(), 0);
+                for (coefficients, &limbs) in coefficients.columns().into_iter().zip(limbs) {
                     let values: Vec<_> =
                         variants.clone().map(|j| coefficients[j] * factors[j]).collect();
                     let quantiser = Quantiser::new(largest(&values), limbs);
                     let mut constant = 0.0;
                     for (j, &value) in variants.clone().zip(&values) {
                         let integer = quantiser.round(value);
-                        (0..limbs).for_each(|k| {
-                            weights.set(j - start, column * limbs + k, limb(integer, k))
-                        });
+                        (0..limbs)
+                            .for_each(|k| weights.set(j - start, first + k, limb(integer, k)));
                         // The constant takes the rounded coefficient too, so that centred variants stay centred.
                         let rounded = f64::from(integer) * quantiser.scale;
                         constant += self.constants[j]
@@ -309,10 +326,9 @@ impl Coded<'_> {
                                 rounded / factors[j]
                             };
                     }
-                    scales.push((
-                        quantiser.scale as f32,
-                        if plane == 0 { constant as f32 } else { 0.0 },
-                    ));
+                    let constant = if plane == 0 { constant as f32 } else { 0.0 };
+                    scales.push(Scale { limbs, unit: quantiser.scale as f32, constant });
+                    first += limbs;
                 }
                 let strips = 0..self.samples.div_ceil(STRIP);
                 match &self.entries {

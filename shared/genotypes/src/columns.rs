@@ -80,6 +80,11 @@ impl Columns {
         self.samples
     }
 
+    /// Of each column.
+    pub fn limbs(&self) -> Vec<usize> {
+        self.columns.iter().map(|column| column.limbs).collect()
+    }
+
     pub fn push_rows(&mut self, rows: ndarray::ArrayView2<f64>, limbs: usize) {
         for row in rows.as_standard_layout().rows() {
             self.push(row.as_slice().expect("rows of a standard layout are contiguous"), limbs);
@@ -129,7 +134,7 @@ impl Columns {
     /// Adds a packed variant as one limb, each call being `scale * table[code]`.
     pub(crate) fn push_packed(&mut self, row: &[u8], table: Table, scale: f64) {
         self.push_limb(
-            row.as_chunks::<64>().0,
+            row.as_chunks::<64>().0.iter(),
             scale,
             #[inline(always)]
             |bytes, strip| {
@@ -144,12 +149,33 @@ impl Columns {
         );
     }
 
+    /// Adds a packed variant's dosages less one, times the first limb of `weights`, as whole numbers of one limb.
+    pub(crate) fn push_weighted(&mut self, row: &[u8], dosages: [f64; 4], weights: &Self) {
+        const BITS: u32 = 6;
+        let table = dosages.map(|it| ((it - 1.0) * f64::from(1 << BITS)).round() as i8 as u8);
+        self.push_limb(
+            row.as_chunks::<64>().0.iter().zip(&weights.strips),
+            1.0,
+            #[inline(always)]
+            |(bytes, weights), strip| {
+                let bytes = *std::hint::black_box(bytes);
+                for (pair, (line, weights)) in strip.0.iter_mut().zip(&weights.0).enumerate() {
+                    for ((value, &byte), &weight) in line.iter_mut().zip(&bytes).zip(weights) {
+                        let product =
+                            i16::from(look_up(table, byte, pair) as i8).wrapping_mul(weight.into());
+                        *value = (product.wrapping_add(1 << (BITS - 1)) >> BITS) as i8;
+                    }
+                }
+            },
+        );
+    }
+
     /// Adds a variant's dosages as one limb, to the nearest 63rd of an allele.
     pub(crate) fn push_dosages(&mut self, row: &[WideStrip]) {
         const STEPS: i32 = 63;
         let one = i32::from(ONE);
         self.push_limb(
-            row,
+            row.iter(),
             1.0 / f64::from(STEPS),
             #[inline(always)]
             |entries, strip| {
@@ -160,7 +186,12 @@ impl Columns {
         );
     }
 
-    fn push_limb<T>(&mut self, row: &[T], scale: f64, fill: impl Fn(&T, &mut LimbStrip)) {
+    fn push_limb<T>(
+        &mut self,
+        row: impl Iterator<Item = T>,
+        scale: f64,
+        fill: impl Fn(T, &mut LimbStrip),
+    ) {
         let samples = self.samples;
         let target = self.grow(1);
         let sum = vectorised(

@@ -15,6 +15,7 @@ use crate::{
         SPREAD_ROWS, Spreader, Weights, position,
         wide::{ONE, WideSpreader},
     },
+    sums::Scale,
 };
 
 impl Sums {
@@ -63,7 +64,8 @@ impl Block {
                     sums.len(),
                     limbs,
                 );
-                let scales = vec![(quantiser.scale as f32, 0.0); sums.len()];
+                let scales =
+                    vec![Scale { limbs, unit: quantiser.scale as f32, constant: 0.0 }; sums.len()];
                 let spreader = Spreader::new(Isa::active(), &rows, &plane.tables, &weights);
                 sums.add(spreader, &scales, strip..self.samples().div_ceil(STRIP));
             }
@@ -93,7 +95,8 @@ impl Block {
                 value(entries[strip].0[position(person)])
             };
             let spreader = WideSpreader::new(Isa::active(), rows.clone(), sums.len(), of_person);
-            let scales = vec![((heaviest / (STEPS * STEPS)) as f32, 0.0); sums.len()];
+            let unit = (heaviest / (STEPS * STEPS)) as f32;
+            let scales = vec![Scale { limbs: 1, unit, constant: 0.0 }; sums.len()];
             sums.add(spreader, &scales, strip..self.samples().div_ceil(STRIP));
         }
     }

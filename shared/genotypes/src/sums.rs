@@ -18,6 +18,14 @@ pub struct Sums {
     columns: usize,
 }
 
+/// A column gains `unit * sum(value * weight) + constant`, for weights of so many limbs.
+#[derive(Clone, Copy)]
+pub(crate) struct Scale {
+    pub limbs: usize,
+    pub unit: f32,
+    pub constant: f32,
+}
+
 impl Sums {
     pub fn new(columns: usize, samples: usize) -> Self {
         Self::of_people(columns, 0..samples)
@@ -36,25 +44,24 @@ impl Sums {
         self.columns == 0
     }
 
-    /// Adds `scale * sum(value * weight) + constant` to each column, given those two numbers.
     pub(crate) fn add(
         &mut self,
         mut spreader: impl Spread,
-        scales: &[(f32, f32)],
+        scales: &[Scale],
         strips: Range<usize>,
     ) {
         if self.is_empty() {
             return;
         }
         for (strip, targets) in strips.zip(self.strips.chunks_exact_mut(self.columns)) {
-            let integers = spreader.spread(strip);
-            let limbs = integers.len() / scales.len();
+            let mut integers = spreader.spread(strip);
             vectorised(
                 #[inline(always)]
                 || {
-                    for ((target, digits), &(scale, constant)) in
-                        targets.iter_mut().zip(integers.chunks_exact(limbs)).zip(scales)
+                    for (target, &Scale { limbs, unit, constant }) in targets.iter_mut().zip(scales)
                     {
+                        let digits;
+                        (digits, integers) = integers.split_at(limbs);
                         let mut total = [0.0f32; STRIP];
                         for digit in digits.iter().rev() {
                             total
@@ -65,7 +72,7 @@ impl Sums {
                         target
                             .iter_mut()
                             .zip(total)
-                            .for_each(|(target, total)| *target += scale * total + constant);
+                            .for_each(|(target, total)| *target += unit * total + constant);
                     }
                 },
             );

@@ -68,21 +68,13 @@ pub struct SearchLocus {
     pub seed: u64,
 }
 
-/// A locus's posterior. Reads the same.
+/// A locus's posterior, and the evidence of each of its signals. Reads the same.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SampleLocus {
     pub stretch: Stretch,
     pub start: Start,
     pub sampling: Sampling,
     pub seed: u64,
-}
-
-/// The evidence of each of a locus's leads, given its others. Reads the same.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WeighSignals {
-    pub stretch: Stretch,
-    pub start: Start,
-    pub prior: CausalPrior,
 }
 
 /// How far some variants' proxies reach among `rows`. Reads a `Source`.

@@ -46,7 +46,6 @@ impl Runner {
             Task::Descend(task) => answer(effects::descend, task, inputs),
             Task::SearchLocus(task) => answer(locus::search, task, inputs),
             Task::SampleLocus(task) => answer(locus::sample, task, inputs),
-            Task::WeighSignals(task) => answer(locus::weigh, task, inputs),
         };
         inputs.unless_changed(answer)
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd,
-    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram, WeighSignals,
+    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram,
 };
 
 /// Counts each variant's calls, or says how the file is damaged. Reads a `Source`.
@@ -158,8 +158,7 @@ tasks! {
     ScreenStretches -> Vec<Statistic>,
     ImputingProxies -> Vec<(u32, Vec<ImputingProxy>)>,
     SearchLocus -> (Choice, Option<Tally>),
-    SampleLocus -> Posterior,
-    WeighSignals -> Vec<SignalEvidence>,
+    SampleLocus -> (Posterior, Vec<SignalEvidence>),
     Correlate -> Array2<f64>,
     Combine -> Array2<f32>,
     TileGram -> Array2<f32>,

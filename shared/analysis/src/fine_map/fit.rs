@@ -34,6 +34,12 @@ struct PackedLeads<'a> {
     blocks: Vec<Array2<f64>>,
 }
 
+/// `beta² var(x)`.
+fn variance(null: &NullModel, lead: VariantIndex, effect: f64) -> f64 {
+    let counts = null.genome.counts[lead];
+    effect * effect * counts.sum_of_squares() / f64::from(counts.observed())
+}
+
 fn failed(error: Error) -> FitError {
     FitError::Operator(Box::new(error))
 }
@@ -74,7 +80,13 @@ impl Model {
         Ok(Self::in_order(null, fit, leads))
     }
 
-    pub fn of_loci(null: &NullModel, loci: &[LocusLeads], start: &Fit) -> Result<Self> {
+    pub fn of_loci(null: &NullModel, loci: &[LocusLeads], earlier: &Self) -> Result<Self> {
+        let each = loci.iter().flat_map(|(variants, leads)| {
+            leads.variants.iter().map(|&it| variants[it]).zip(&leads.effects)
+        });
+        let explained: f64 = each.map(|(lead, &effect)| variance(null, lead, effect)).sum();
+        let start =
+            &null.start_without(&earlier.fit, explained - earlier.variances(null).sum::<f64>());
         let room = null.solver.expanded_leads(null.genome.samples());
         let are_few = loci.iter().map(|it| it.1.variants.len()).sum::<usize>() <= room;
         let (mut expanded, mut packed, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
@@ -110,11 +122,7 @@ impl Model {
     pub fn variance_explained(&self, null: &NullModel) -> Vec<f64> {
         let (phenotype, design) = (&null.phenotype, &null.covariates.design);
         let values = ArrayView1::from(&phenotype.values);
-        let own = |(&lead, effect): (&VariantIndex, &f64)| {
-            let counts = null.genome.counts[lead];
-            effect * effect * counts.sum_of_squares() / f64::from(counts.observed())
-        };
-        let parts: Vec<_> = self.leads.iter().zip(&self.effects).map(own).collect();
+        let parts: Vec<_> = self.variances(null).collect();
         let whole = if phenotype.family.is_linear() {
             (&values - &ArrayView1::from(&phenotype.offset)).var(0.0)
         } else {
@@ -123,6 +131,10 @@ impl Model {
                 + phenotype.family.link_variance(values.sum() / values.len() as f64)
         };
         parts.into_iter().map(|part| part / whole).collect()
+    }
+
+    fn variances(&self, null: &NullModel) -> impl Iterator<Item = f64> {
+        self.leads.iter().zip(&self.effects).map(|(&lead, &effect)| variance(null, lead, effect))
     }
 
     fn in_order(null: &NullModel, fit: Fit, leads: Vec<VariantIndex>) -> Self {

@@ -2,14 +2,13 @@
 
 use fineloci_finemap::{Posterior, Sampling, Signal, SignalEvidence, VariantIndex, loci::Extent};
 use fineloci_stats::Policy;
-use fineloci_tasks::{Phase, SampleLocus, WeighSignals};
+use fineloci_tasks::{Phase, SampleLocus};
 use serde::{Deserialize, Serialize};
 
 use super::{
     FineMap, Locus, SignalDetail,
     fit::Model,
     select::{Selection, State},
-    tasks::LocusTasks,
 };
 use crate::{Result, Solver, solver::STORED};
 
@@ -33,25 +32,6 @@ impl Sampled {
     }
 }
 
-/// Gives each signal its evidence.
-fn weighed(mut loci: Vec<Sampled>, tasks: &LocusTasks, state: &State) -> Result<Vec<Sampled>> {
-    let mut leads: Vec<_> = loci.iter().flat_map(Sampled::leads).collect();
-    leads.sort_unstable();
-    let task = |extent: &Extent| {
-        let (stretch, start, _) = tasks.of(extent, &leads, &[]);
-        WeighSignals { stretch, start, prior: state.prior }
-    };
-    let with_signals = loci.iter_mut().filter(|it| !it.posterior.signals.is_empty());
-    let (extents, targets): (Vec<_>, Vec<_>) =
-        with_signals.map(|it| (it.extent.clone(), &mut it.evidence)).unzip();
-    for (target, found) in
-        targets.into_iter().zip(tasks.run("weighing each signal", &extents, task)?)
-    {
-        *target = found;
-    }
-    Ok(loci)
-}
-
 impl Selection<'_> {
     /// In the genome's order. Loci whose signals turn out to be in LD are joined, and sampled again.
     pub fn sample(&self, state: &State) -> Result<Vec<Sampled>> {
@@ -70,14 +50,16 @@ impl Selection<'_> {
         loop {
             let open = Extent::not_done(map.extents(), &mut loci, |it| &it.extent);
             let found = tasks.run("sampling each locus", &open, task)?;
-            loci.extend(open.into_iter().zip(found).map(|(extent, posterior)| Sampled {
-                extent,
-                posterior,
-                evidence: Vec::new(),
-            }));
+            loci.extend(
+                open.into_iter().zip(found).map(|(extent, (posterior, evidence))| Sampled {
+                    extent,
+                    posterior,
+                    evidence,
+                }),
+            );
             loci.sort_by_key(|it| it.extent.start());
             if !map.link(null, &Vec::from_iter(loci.iter().map(Sampled::leads)))? {
-                return weighed(loci, &tasks, state);
+                return Ok(loci);
             }
         }
     }
@@ -97,7 +79,7 @@ impl Selection<'_> {
         } else {
             let loci: Vec<_> =
                 loci.iter().map(|it| (it.extent.variants(), &it.posterior.leads)).collect();
-            Model::of_loci(null, &loci, &state.model.fit)?
+            Model::of_loci(null, &loci, &state.model)?
         };
         null.work.enter(Phase::Refine);
         let people = null.genome.samples();

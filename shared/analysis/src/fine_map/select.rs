@@ -210,7 +210,7 @@ impl<'a> Selection<'a> {
         }
         let loci: Vec<_> =
             state.loci.iter().map(|it| (it.extent.variants(), &it.choice.leads)).collect();
-        Model::of_loci(self.null, &loci, &state.model.fit)
+        Model::of_loci(self.null, &loci, &state.model)
     }
 
     fn search_loci(

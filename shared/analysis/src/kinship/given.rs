@@ -12,7 +12,7 @@ use crate::{Refusal, Result, work::Work};
 struct SparseOperator(SparseMatrix);
 
 impl Operator for SparseOperator {
-    fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+    fn apply(&self, vectors: ArrayView2<f64>, _: usize) -> Result<Array2<f64>, FitError> {
         let mut products = Array2::zeros(vectors.dim());
         Zip::from(products.rows_mut()).and(vectors.rows()).for_each(|product, vector| {
             for (sum, entries) in product.into_iter().zip(self.0.rows()) {

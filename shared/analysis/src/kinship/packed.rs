@@ -58,12 +58,17 @@ impl PackedKinship<'_> {
 }
 
 impl Operator for PackedKinship<'_> {
-    fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+    fn apply(&self, vectors: ArrayView2<f64>, precise: usize) -> Result<Array2<f64>, FitError> {
         const BATCH: usize = 12;
-        let batches: Vec<_> = vectors
-            .axis_chunks_iter(Axis(0), BATCH)
-            .map(|batch| Columns::from_rows(batch, 2))
-            .collect();
+        let batch = |(first, batch): (usize, ArrayView2<f64>)| {
+            let precise = precise.saturating_sub(first).min(batch.nrows());
+            let (precise, rough) = batch.split_at(Axis(0), precise);
+            let mut columns = Columns::from_rows(precise, 2);
+            columns.push_rows(rough, 1);
+            columns
+        };
+        let batches: Vec<_> =
+            (0..).step_by(BATCH).zip(vectors.axis_chunks_iter(Axis(0), BATCH)).map(batch).collect();
         let indices: Vec<_> = (0..batches.len()).map(Some).collect();
         self.gather(&Broadcast::new(Vectors(batches)), &indices)
     }

@@ -224,6 +224,17 @@ impl<'a> NullModel<'a> {
         if self.kinship.exists() { fit.kappa[KINSHIP] } else { 0.0 }
     }
 
+    /// Where to start a fit whose new leads explain this much. The kinship held most of that, and the
+    /// larger its kappa, the more steps each solve takes.
+    pub fn start_without(&self, fit: &Fit, explained: f64) -> Fit {
+        const MIN_LEFT: f64 = 0.2;
+        let (mut start, kappa) = (fit.clone(), self.kappa(fit));
+        if self.kinship.variants_used() > 0 {
+            start.kappa[KINSHIP] = (kappa - explained).clamp(MIN_LEFT * kappa, kappa);
+        }
+        start
+    }
+
     /// The prior variance of a standardised kinship variant's effect.
     fn kinship_variance(&self, fit: &Fit) -> f64 {
         self.kappa(fit) / self.kinship.variants.rows.len().max(1) as f64

@@ -6,7 +6,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::{
-    Covariance, FitError, PackedDesign, packed, spectral::SpectralBasis, woodbury::Woodbury,
+    Covariance, Effect, FitError, PackedDesign, packed, spectral::SpectralBasis, woodbury::Woodbury,
 };
 
 const MAX_STEPS: usize = 500;
@@ -37,6 +37,17 @@ pub(super) fn row_dots(a: ArrayView2<f64>, b: &Array2<f64>) -> Array1<f64> {
 }
 
 impl Covariance<'_> {
+    /// The relative error that rough products leave in a solve. It is random, so it averages out of traces
+    /// and variances. It grows as H rests less on each person's own variance.
+    fn rounding(&self) -> f64 {
+        const ROUNDED: f64 = 0.005;
+        let kinds = self.effects.iter().zip(&self.kappa);
+        let own: f64 = kinds.filter(|it| matches!(it.0, Effect::Identity)).map(|it| it.1).sum();
+        let shared = self.kappa.iter().sum::<f64>() - own;
+        let precision = self.noise.fold(0.0, |sum, it| sum + (own + it).recip());
+        ROUNDED * (shared * precision / self.noise.len() as f64).sqrt()
+    }
+
     /// `H v`, given each `K v`.
     fn total(&self, vectors: &Array2<f64>, products: &[Array2<f64>]) -> Array2<f64> {
         let mut total = vectors * &self.noise;
@@ -114,7 +125,9 @@ impl<'a> Iterates<'a> {
         let mut corrections =
             self.precondition(preconditioner, &mut leftovers, &all, packed_goal)?;
         let mut errors = row_dots(leftovers.view(), &corrections);
-        let mut directions = corrections.clone();
+        let (mut directions, rounding) = (corrections.clone(), covariance.rounding());
+        // A fit's first row is its trait, whose errors would stay in the iterates as the tolerance falls.
+        let is_precise = |row| (keep_products && row == 0) || tolerance(row) < rounding;
         for _ in 0..MAX_STEPS {
             let active: Vec<_> =
                 (0..targets.nrows()).filter(|&row| errors[row] > goal(row)).collect();
@@ -127,11 +140,11 @@ impl<'a> Iterates<'a> {
                 return Ok(Improved { solutions, leftovers });
             }
             let moving = directions.select(Axis(0), &active);
-            let product =
-                |(effect, &kappa): (&super::Effect, &f64)| match keep_products || kappa > 0.0 {
-                    true => effect.apply(moving.view()),
-                    false => Ok(Array2::zeros(moving.dim())),
-                };
+            let precise = active.iter().rposition(|&row| is_precise(row)).map_or(0, |it| it + 1);
+            let product = |(effect, &kappa): (&Effect, &f64)| match keep_products || kappa > 0.0 {
+                true => effect.apply_roughly(moving.view(), precise),
+                false => Ok(Array2::zeros(moving.dim())),
+            };
             let products = covariance
                 .effects
                 .iter()

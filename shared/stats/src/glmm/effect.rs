@@ -12,8 +12,8 @@ use super::{
 
 /// A covariance that is never formed.
 pub trait Operator: Send + Sync {
-    /// `K v` for each row v.
-    fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError>;
+    /// `K v` for each row v. After the first `precise`, it may round them to a hundredth of their size.
+    fn apply(&self, vectors: ArrayView2<f64>, precise: usize) -> Result<Array2<f64>, FitError>;
     fn diagonal(&self) -> Result<Array1<f64>, FitError>;
 }
 
@@ -30,6 +30,15 @@ pub enum Effect<'a> {
 impl Effect<'_> {
     /// `K v` for each row v.
     pub(super) fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>, FitError> {
+        self.apply_roughly(vectors, vectors.nrows())
+    }
+
+    /// As [`Operator::apply`].
+    pub(super) fn apply_roughly(
+        &self,
+        vectors: ArrayView2<f64>,
+        precise: usize,
+    ) -> Result<Array2<f64>, FitError> {
         Ok(match self {
             Self::Identity => vectors.to_owned(),
             Self::Matrix(matrix) => {
@@ -51,7 +60,7 @@ impl Effect<'_> {
                 }
                 products
             }
-            Self::Operator(operator) => operator.apply(vectors)?,
+            Self::Operator(operator) => operator.apply(vectors, precise)?,
         })
     }
 

@@ -72,11 +72,10 @@ impl Sketch {
             return Ok(Self { factor: Array2::zeros((0, people)), rest: diagonal });
         }
         let mut basis = signs(keys, 1, rank + EXTRA_VECTORS);
-        let mut image = effect.apply(basis.view())?;
         for _ in 1..PRODUCTS {
-            basis = into_orthonormal(image);
-            image = effect.apply(basis.view())?;
+            basis = into_orthonormal(effect.apply_roughly(basis.view(), 0)?);
         }
+        let image = effect.apply(basis.view())?;
         let gram = product(image.view(), basis.t());
         drop(basis);
         let (_, root) = whiten(gram, image)?;

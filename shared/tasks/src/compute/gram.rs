@@ -3,12 +3,12 @@
 //! The rest of the genome acts on them as the spectral form does: `P0 = rho (D - F'F)`. So G is `rho X'D X`
 //! and a few terms of rank one. The kinship variants in and around the stretch then add terms of their own.
 
-use std::collections::BTreeSet;
+use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
 
 use fineloci_finemap::Statistic;
 use fineloci_genotypes::{Block, Columns, Counts, Imputation, Sums};
 use fineloci_simd::{add_scaled, dot, largest, vectorised};
-use ndarray::Array2;
+use ndarray::{Array2, Axis, aview1};
 
 use super::{inputs::Inputs, screen::project};
 use crate::{LocalModel, OwnKinship, PackedProjector, Stretch, TaskError};
@@ -17,20 +17,24 @@ use crate::{LocalModel, OwnKinship, PackedProjector, Stretch, TaskError};
 const AT_ONCE: usize = 48;
 
 /// `weight * values values'`, over the variants.
+#[derive(Clone)]
 pub(super) struct Term {
     pub weight: f64,
     pub values: Vec<f64>,
 }
 
 /// Its variants are the tested ones that are kept, and then for a time the kinship's other ones.
+#[derive(Clone)]
 pub struct LocalGram<'a> {
     model: &'a LocalModel,
     is_exact: bool,
     /// rho.
     scale: f64,
-    pub tested: Block,
+    /// D's largest entry, and D in 127ths of it.
+    rounded_weights: Rc<OnceCell<(f64, Columns)>>,
+    pub tested: Rc<Block>,
     pub kept: Vec<usize>,
-    others: Option<Block>,
+    others: Option<Rc<Block>>,
     /// The prior variance that the kinship gives each variant's effect: lambda, or 0.
     pub(super) priors: Vec<f64>,
     pub scores: Vec<f64>,
@@ -60,10 +64,10 @@ impl<'a> LocalGram<'a> {
             stretch.rows.iter().map(|row| model.is_one_file && kinship.remove(row)).collect();
         let others = match Vec::from_iter(kinship.into_iter().copied()) {
             rows if rows.is_empty() => None,
-            rows => Some(inputs.blocks()?.1.file.block(&rows)?),
+            rows => Some(Rc::new(inputs.blocks()?.1.file.block(&rows)?)),
         };
-        let tested = inputs.file()?.block(&stretch.rows)?;
-        let counts = [&tested].into_iter().chain(&others).flat_map(Block::counts);
+        let tested = Rc::new(inputs.file()?.block(&stretch.rows)?);
+        let counts = [&tested].into_iter().chain(&others).flat_map(|it| it.counts());
         let prior = |(place, counts): (usize, &Counts)| match is_own.get(place) {
             Some(false) => 0.0,
             _ => model.kinship_variance * counts.kinship_weight(),
@@ -75,6 +79,7 @@ impl<'a> LocalGram<'a> {
             scale,
             priors: counts.enumerate().map(prior).collect(),
             kept: (0..tested.len()).collect(),
+            rounded_weights: Rc::default(),
             tested,
             others,
             scores: Vec::new(),
@@ -165,9 +170,10 @@ impl<'a> LocalGram<'a> {
     /// under a coarse D its calls are whole numbers of one byte.
     fn weighted_rows(&self, variants: &[usize], among: &[usize]) -> Vec<Vec<f64>> {
         let LocalModel { weights, is_coarse, limbs, .. } = self.model;
-        let (mut columns, mut x, mut units) =
-            (Columns::new(weights.len()), weights.clone(), Vec::new());
-        let heaviest = largest(weights);
+        let (mut columns, mut x, mut units) = (Columns::new(weights.len()), Vec::new(), Vec::new());
+        let (heaviest, coarse) = self.rounded_weights.get_or_init(|| {
+            (largest(weights), Columns::from_rows(aview1(weights).insert_axis(Axis(0)), 1))
+        });
         for &variant in variants {
             let (block, place) = match (self.kept.get(variant), &self.others) {
                 (None, Some(others)) => (others, variant - self.kept.len()),
@@ -177,12 +183,16 @@ impl<'a> LocalGram<'a> {
             let limbs = if *is_coarse && counts.are_calls() { 1 } else { *limbs };
             let (offset, unit) =
                 (counts.mean() - 1.0, heaviest / f64::from(127 << (8 * (limbs - 1))));
+            units.push((offset, unit));
+            if limbs == 1 && block.push_weighted(place, coarse, &mut columns) {
+                continue;
+            }
+            x.resize(weights.len(), 0.0);
             block.expand(place, &mut x);
             vectorised(|| {
                 x.iter_mut().zip(weights).for_each(|(x, it)| *x = (*x + offset) * it * unit.recip())
             });
             columns.push_whole(&x, limbs);
-            units.push((offset, unit));
         }
         let mut rows = self.products(&columns, among);
         for (row, (offset, unit)) in rows.iter_mut().zip(units) {

@@ -31,7 +31,8 @@ pub fn product(task: &KinshipProduct, inputs: &Inputs) -> Result<Array2<f32>, Ta
         match vectors {
             Some(vectors) => {
                 let variants = block.centred(layout.imputation);
-                variants.combine((variants.project(vectors) * weights).view(), 2, &mut sums);
+                let effects = variants.project(vectors) * weights;
+                variants.combine_each(effects.view(), &vectors.limbs(), &mut sums);
             }
             None => block.squared(layout.imputation).combine(weights.view(), 3, &mut sums),
         }

@@ -1,21 +1,22 @@
 //! One locus's evidence from individual genotypes, and its search and posterior.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, rc::Rc};
 
-use fineloci_finemap::{Choice, Evidence, Locus, Posterior, SignalEvidence, Tally};
+use fineloci_finemap::{Choice, Evidence, Locus, Posterior, SignalEvidence, Start, Tally};
 use fineloci_genotypes::{Columns, Imputation};
 use fineloci_simd::add_scaled;
 use fineloci_stats::{ScoreModel, saddlepoint::Tails};
 
 use super::{gram::LocalGram, inputs::Inputs};
-use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError, WeighSignals};
+use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
 
+#[derive(Clone)]
 struct GenotypeEvidence<'a> {
     gram: LocalGram<'a>,
     saddlepoint_z: f64,
     /// Absent if scores are normal.
     model: Option<&'a ScoreModel>,
-    tails: OnceCell<Tails<'a>>,
+    tails: Rc<OnceCell<Tails<'a>>>,
 }
 
 impl<'a> GenotypeEvidence<'a> {
@@ -24,7 +25,7 @@ impl<'a> GenotypeEvidence<'a> {
             gram: LocalGram::new(inputs, stretch, true)?,
             saddlepoint_z: inputs.get::<LocalModel>()?.saddlepoint_z,
             model: inputs.get().ok(),
-            tails: OnceCell::new(),
+            tails: Rc::default(),
         })
     }
 
@@ -95,12 +96,12 @@ pub fn search(task: &SearchLocus, inputs: &Inputs) -> Result<(Choice, Option<Tal
     Ok((choice, tally))
 }
 
-pub fn sample(task: &SampleLocus, inputs: &Inputs) -> Result<Posterior, TaskError> {
-    let mut locus = Locus::new(GenotypeEvidence::new(inputs, &task.stretch)?, &task.start);
-    Ok(locus.posterior(&task.start.leads, task.sampling, task.seed))
-}
-
-pub fn weigh(task: &WeighSignals, inputs: &Inputs) -> Result<Vec<SignalEvidence>, TaskError> {
-    let evidence = GenotypeEvidence::new(inputs, &task.stretch)?;
-    Ok(SignalEvidence::of_leads(evidence, &task.start, &task.prior))
+pub fn sample(
+    SampleLocus { stretch, start, sampling, seed }: &SampleLocus,
+    inputs: &Inputs,
+) -> Result<(Posterior, Vec<SignalEvidence>), TaskError> {
+    let evidence = GenotypeEvidence::new(inputs, stretch)?;
+    let posterior = Locus::new(evidence.clone(), start).posterior(&start.leads, *sampling, *seed);
+    let found = Start { leads: posterior.leads.variants.clone(), ..start.clone() };
+    Ok((posterior, SignalEvidence::of_leads(evidence, &found, &sampling.prior)))
 }

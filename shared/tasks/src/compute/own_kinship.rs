@@ -25,7 +25,7 @@ const MIN_PIVOT: f64 = 0.02;
 impl LocalGram<'_> {
     pub(super) fn allow_for_kinship(&mut self, own: OwnKinship, absorbs: bool) {
         if absorbs && matches!(own, OwnKinship::Kept | OwnKinship::LeftOut(_)) {
-            self.terms_of(1.0, self.span(true)).into_iter().for_each(|term| self.add(term));
+            self.terms_of(1.0, true).into_iter().for_each(|term| self.add(term));
         }
         match own {
             OwnKinship::Kept => (),
@@ -38,10 +38,10 @@ impl LocalGram<'_> {
                 }
             }
             OwnKinship::LeftOut(share) => {
-                self.leave_out(share, false, self.terms_of(-share, self.span(false)));
+                self.leave_out(share, false, self.terms_of(-share, false));
             }
             OwnKinship::LeftOutBeyondBasis(share) => {
-                let kept = own.reads_ld().then(|| self.terms_of(1.0 - share, self.span(true)));
+                let kept = own.reads_ld().then(|| self.terms_of(1.0 - share, true));
                 self.leave_out(share, true, kept.unwrap_or_default());
             }
         }
@@ -65,8 +65,8 @@ impl LocalGram<'_> {
     }
 
     /// L, by Cholesky's factorisation. It stops when a batch of the variants least explained so far adds
-    /// next to nothing.
-    fn span(&self, beyond_basis: bool) -> Vec<Vec<f64>> {
+    /// next to nothing, at this share of lambda.
+    fn span(&self, share: f64, beyond_basis: bool) -> Vec<Vec<f64>> {
         let (mut span, mut left) = (Vec::<Vec<f64>>::new(), self.diagonal(beyond_basis));
         let mut open: Vec<_> = (0..left.len()).filter(|&it| self.priors[it] > 0.0).collect();
         let is_open = |left: &[f64], it: usize| left[it] > Policy::COLLINEAR * self.total(it);
@@ -105,7 +105,7 @@ impl LocalGram<'_> {
                     span.push(row);
                 }
             }
-            if most < Policy::NEGLIGIBLE_ABSORPTION {
+            if share * most < Policy::NEGLIGIBLE_ABSORPTION {
                 break;
             }
         }
@@ -113,7 +113,9 @@ impl LocalGram<'_> {
     }
 
     /// `share` multiplies lambda.
-    fn terms_of(&self, share: f64, span: Vec<Vec<f64>>) -> Vec<Term> {
+    fn terms_of(&self, share: f64, beyond_basis: bool) -> Vec<Term> {
+        // Leaving variants out magnifies whatever is missed, so that takes them all.
+        let span = self.span(if share < 0.0 { 1.0 } else { share }, beyond_basis);
         let kinship: Vec<_> = (0..self.priors.len()).filter(|&it| self.priors[it] > 0.0).collect();
         let loadings = |row: &Vec<f64>| {
             Vec::from_iter(kinship.iter().map(|&it| row[it] * self.priors[it].sqrt()))

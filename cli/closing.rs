@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::{failure::Failure, output};
 
 /// The columns of `signals.tsv` that are shown: name, heading, and decimals for rounded numbers.
-const COLUMNS: [(&str, &str, Option<usize>); 11] = [
+const COLUMNS: [(&str, &str, Option<usize>); 12] = [
+    ("trait", "trait", None),
     ("signal", "signal", None),
     ("variant", "variant", None),
     ("chromosome", "chr", None),
@@ -35,6 +36,13 @@ pub fn print(folder: &Path) -> Result<(), Failure> {
         {
             text += &format!("loci with p < 5e-8: {loci}; loci.tsv has each one's probability\n");
         }
+    }
+    if result.is_molecular() {
+        let [found, mapped] = ["discovered_traits", "mapped_traits"].map(|it| &summary[it]);
+        let rate = &summary["settings"]["method"]["fdr"];
+        text += &format!(
+            "{found} of {mapped} traits have a causal variant, at a false discovery rate of {rate}; traits.tsv lists them\n"
+        );
     }
     if let (Some(called), Some(method)) = (summary["called"].as_u64(), summary["method"].as_str()) {
         let variants = &summary["variants"];

@@ -9,6 +9,7 @@ mod cohorts;
 mod formats;
 mod kernels;
 mod memory;
+mod molecular;
 mod peers;
 mod polygenic;
 mod report;
@@ -35,6 +36,7 @@ fn all_cases() -> impl Iterator<Item = &'static Case> {
     [
         cases::CASES,
         polygenic::CASES,
+        molecular::CASES,
         tiny::CASES,
         memory::CASES,
         formats::CASES,

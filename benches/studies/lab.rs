@@ -237,17 +237,19 @@ impl Lab {
     }
 }
 
+/// For each signal of a result folder.
+pub fn are_firm(out: &Path) -> Result<Vec<bool>> {
+    let table = out.join("signals.tsv");
+    let each = numbers(&table, "probability")?.into_iter().zip(numbers(&table, "set_min_r2")?);
+    Ok(each.map(|(probability, r2)| probability >= FIRM_PROBABILITY && r2 >= FIRM_R2).collect())
+}
+
 /// Reads a result folder.
 fn answer(out: &Path, cpu_seconds: f64) -> Result<Answer> {
     let table = out.join("signals.tsv");
-    let firmness = numbers(&table, "probability")?.into_iter().zip(numbers(&table, "set_min_r2")?);
-    let signal = |(lead, (probability, r2))| Signal {
-        lead,
-        set: Vec::new(),
-        is_firm: probability >= FIRM_PROBABILITY && r2 >= FIRM_R2,
-    };
+    let signal = |(lead, is_firm)| Signal { lead, set: Vec::new(), is_firm };
     let mut signals: Vec<_> =
-        column(&table, "variant")?.into_iter().zip(firmness).map(signal).collect();
+        column(&table, "variant")?.into_iter().zip(are_firm(out)?).map(signal).collect();
     let sets = out.join("credible_sets.tsv");
     let members = column(&sets, "variant")?.into_iter().zip(numbers(&sets, "pip")?);
     for (signal, member) in numbers(&sets, "signal")?.into_iter().zip(members) {

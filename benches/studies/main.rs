@@ -9,6 +9,7 @@ mod competitor;
 mod designs;
 mod glm;
 mod lab;
+mod molecular;
 mod relatedness;
 mod score;
 mod sets;
@@ -37,7 +38,7 @@ struct Options {
     /// Traits in each design [default: the design's own]
     #[arg(long, value_name = "N")]
     replicates: Option<NonZero<usize>>,
-    /// Give the competitor this many of each compared design's traits; 0 skips it [default: the design's own]
+    /// Give the competitor this many of each compared design's traits or genes; 0 skips it [default: the design's own]
     #[arg(long, value_name = "N")]
     compared: Option<usize>,
     /// Skip `--selection published`
@@ -91,7 +92,12 @@ struct Study {
 fn names() -> Vec<&'static str> {
     let of_sets = sets::designs::ALL.iter().map(|design| design.name);
     let of_sets = of_sets.chain(sets::coloc::DESIGNS.iter().map(|design| design.name));
-    designs::all().iter().map(|design| design.name).chain(of_sets).collect()
+    designs::all()
+        .iter()
+        .map(|design| design.name)
+        .chain(of_sets)
+        .chain(molecular::DESIGNS.map(|it| it.0))
+        .collect()
 }
 
 fn main() -> ExitCode {
@@ -131,10 +137,16 @@ fn run(options: &Options) -> Result<()> {
     let of_pairs: Vec<_> = (sets::coloc::DESIGNS.iter().filter(|design| is_chosen(design.name)))
         .filter_map(|design| attempt(design.name, &mut failed, || design.study(&lab, options)))
         .collect();
+    let of_genes: Vec<_> = (molecular::DESIGNS.iter().filter(|design| is_chosen(design.0)))
+        .filter_map(|&(name, study)| {
+            attempt(name, &mut failed, || molecular::run(&lab, options, name, study))
+        })
+        .collect();
     println!("Seed {}. Each figure is followed by its standard error.", options.seed);
     tables::print(&studies);
     sets::tables::print(&of_sets);
     sets::coloc::print(&of_pairs);
+    molecular::print(&of_genes);
     let mut verdicts = tables::verdicts(&studies);
     verdicts.extend(of_sets.iter().flat_map(sets::Study::verdicts));
     tables::print_verdicts(&verdicts);

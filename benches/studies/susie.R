@@ -28,14 +28,16 @@ fine_map <- switch(arguments[1],
 )
 
 regions <- read.delim(file.path(folder, "regions.tsv"))
-sets <- "set\tvariant\tpip"
+sets <- "set\tregion\tvariant\tpip"
 pips <- "variant\tpip"
-for (variants in split(regions$variant, regions$region)) {
+by_region <- split(regions$variant, regions$region)
+for (region in names(by_region)) {
+  variants <- by_region[[region]]
   fit <- fine_map(length(variants))
   lines <- paste(variants, fit$pip, sep = "\t")
   pips <- c(pips, lines)
   for (set in fit$sets$cs) {
-    sets <- c(sets, paste(length(sets), lines[set], sep = "\t"))
+    sets <- c(sets, paste(length(sets), region, lines[set], sep = "\t"))
   }
 }
 close(numbers)

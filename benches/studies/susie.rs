@@ -30,25 +30,29 @@ impl Lab {
         let tested =
             |rows: &Vec<u32>| rows.iter().copied().filter(|row| z.contains_key(row)).collect();
         let regions: Vec<_> = regions.iter().map(tested).collect();
-        self.run_susie("summary", files, &regions, |rows| {
+        self.run_susie("summary", files, &regions, |_, rows| {
             Ok((rows.iter().map(|row| z[row]).collect(), correlations(files, rows, rows)?))
         })
+        .map(|it| it.0)
     }
 
     /// On the genotypes of a whole file.
     pub fn susie(&self, files: &Fileset, y: &Array1<f64>) -> Result<Answer> {
         let whole = std::slice::from_ref(&files.autosomal);
-        self.run_susie("genotypes", files, whole, |rows| Ok((y.clone(), dosages(files, rows)?)))
+        Ok(self
+            .run_susie("genotypes", files, whole, |_, rows| Ok((y.clone(), dosages(files, rows)?)))?
+            .0)
     }
 
-    /// `input` gives what the script reads for a region in this `mode`.
-    fn run_susie(
+    /// `input` gives what the script reads for a region in this `mode`, given its place and its rows.
+    /// Each signal comes with its region's place.
+    pub fn run_susie(
         &self,
         mode: &str,
         files: &Fileset,
         regions: &[Vec<u32>],
-        input: impl Fn(&[u32]) -> Result<(Array1<f64>, Array2<f64>)>,
-    ) -> Result<Answer> {
+        input: impl Fn(usize, &[u32]) -> Result<(Array1<f64>, Array2<f64>)>,
+    ) -> Result<(Answer, Vec<usize>)> {
         let mut answer = Answer {
             signals: Vec::new(),
             pips: Some(Vec::new()),
@@ -56,7 +60,7 @@ impl Lab {
             cpu_seconds: 0.,
         };
         if regions.is_empty() {
-            return Ok(answer);
+            return Ok((answer, Vec::new()));
         }
         let scratch = tempfile::tempdir()?;
         let path = |name| scratch.path().join(name);
@@ -67,7 +71,7 @@ impl Lab {
                 rows.iter()
                     .map(|&row| format!("{region}\t{}\n", files.variants.get(row as usize).id)),
             );
-            let (vector, matrix) = input(rows)?;
+            let (vector, matrix) = input(region, rows)?;
             vector
                 .iter()
                 .chain(&matrix)
@@ -89,6 +93,9 @@ impl Lab {
         };
         answer.signals = members.chunk_by(|a, b| a.0 == b.0).map(signal).collect();
         answer.pips = Some(pips_over(LEAST_PIP, &path("pips.tsv"))?);
-        Ok(answer)
+        let mut places =
+            Vec::from_iter(numbers(&sets, "set")?.into_iter().zip(numbers(&sets, "region")?));
+        places.dedup();
+        Ok((answer, places.into_iter().map(|it| it.1 as usize).collect()))
     }
 }

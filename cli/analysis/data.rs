@@ -138,6 +138,7 @@ impl TraitArgs {
             covariates: Names::flatten(self.covar_name),
             categorical: Names::flatten(self.cat_covar_name),
             groups: Names::flatten(self.group_name),
+            molecular: None,
         };
         let skipped = [self.skipped_traits, self.skipped_covariates].map(Names::flatten);
         if self.all_pheno || !skipped[0].is_empty() {

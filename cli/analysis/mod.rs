@@ -5,6 +5,7 @@ mod effects;
 mod follow_up;
 mod genotypes;
 mod method;
+mod molecular;
 mod peers;
 mod priors;
 
@@ -21,6 +22,7 @@ use self::{
     follow_up::{GeneArgs, LdArgs, ScoreArgs},
     genotypes::GenotypeArgs,
     method::{FilterArgs, KinshipVariantArgs, LocoArgs, MetadataArgs, MethodArgs},
+    molecular::MolecularArgs,
     peers::PeerArgs,
     priors::PriorArgs,
 };
@@ -35,6 +37,8 @@ pub enum AnalysisCommand<Place: Args> {
     Run {
         #[command(flatten)]
         args: WithPriors<Place>,
+        #[command(flatten)]
+        molecular: MolecularArgs,
         #[command(flatten)]
         metadata: MetadataArgs,
         #[command(flatten)]
@@ -148,8 +152,9 @@ impl<Place: Args> AnalysisCommand<Place> {
     /// Reads the small tables into the request. Genotypes and kinship matrices stay on disk.
     pub fn into_request(self) -> Result<(Request, Place), Failure> {
         match self {
-            Self::Run { args, metadata, genes } => {
+            Self::Run { args, molecular, metadata, genes } => {
                 let (mut request, place) = args.into_request(Analysis::Run)?;
+                molecular.add_to(&mut request)?;
                 request.inputs.genes = genes.read()?;
                 request.inputs.genome_build = metadata.genome_build;
                 Ok((request, place))

@@ -1,7 +1,7 @@
 //! A cluster of any size gives the bytes of one machine.
 
 use crate::{
-    common::{COHORT, Sandbox},
+    common::{COHORT, Sandbox, molecular},
     process::eventually,
     rig::{Cluster, tables},
 };
@@ -97,5 +97,29 @@ fn so_do_genes_scores_and_ld() {
             tables(&cluster.sandbox, out) == tables(&cluster.sandbox, "together"),
             "{analysis}"
         );
+    }
+}
+
+#[test]
+fn so_do_molecular_traits() {
+    let cluster = Cluster::start_in(
+        Sandbox::simulated(&format!("{} --missing-rate 0.01", molecular::GENOTYPES)),
+        "",
+    );
+    let mut genes = molecular::genes(&cluster.sandbox, 12, 0.7);
+    genes.iter_mut().for_each(|it| it.values = (&it.values + 1.0).exp().floor());
+    genes[2].values[7] = f64::NAN;
+    molecular::write(&cluster.sandbox, &genes);
+    let _workers = [cluster.worker(""), cluster.worker("")];
+    for family in ["gaussian", "count --covar sim/traits.tsv --covar-name sex --exposure-name age"]
+    {
+        let analysis = format!("run {} --nominal --family {family}", molecular::FILES);
+        cluster.sandbox.ok(&format!("{analysis} --out alone --overwrite"));
+        cluster.client(&format!("submit {analysis} --out together --overwrite")).exits_with(0);
+        assert!(
+            tables(&cluster.sandbox, "alone") == tables(&cluster.sandbox, "together"),
+            "{family}"
+        );
+        assert!(cluster.sandbox.table("together/signals.tsv").rows.len() > 3);
     }
 }

@@ -2,6 +2,7 @@
 // Each test binary uses its own share of these.
 #![allow(dead_code)]
 
+pub mod molecular;
 mod table;
 
 use std::{

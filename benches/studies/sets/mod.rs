@@ -2,14 +2,14 @@
 
 pub mod coloc;
 pub mod designs;
+pub mod regions;
 pub mod tables;
+pub mod traits;
 
 mod biobank;
 mod gwas;
 mod imputed;
-mod regions;
 mod tally;
-mod traits;
 mod windows;
 
 use std::num::NonZero;

@@ -12,7 +12,7 @@ use crate::{
 
 /// Of equal numbers of variants, which makes them about 1 Mb long.
 const REGIONS: usize = 40;
-const VCF: &str = "genotypes.chr22.vcf.gz";
+pub const VCF: &str = "genotypes.chr22.vcf.gz";
 
 pub fn replicate(
     lab: &Lab,
@@ -34,6 +34,11 @@ pub fn replicate(
 
 /// The regions take turns.
 pub fn region(lab: &Lab, archive: &Path, number: usize) -> Result<PathBuf> {
+    Ok(example(lab, archive)?.join(format!("region-{}", (number - 1) % REGIONS)))
+}
+
+/// A folder with the example's files, its genotypes as `whole`, and the regions.
+pub fn example(lab: &Lab, archive: &Path) -> Result<PathBuf> {
     let folder = lab.cache.join("cohorts/regions");
     let bfile = |index| folder.join(format!("region-{index}"));
     cached(&folder, &format!("{REGIONS} regions"), || {
@@ -61,5 +66,5 @@ pub fn region(lab: &Lab, archive: &Path, number: usize) -> Result<PathBuf> {
         }
         Ok(())
     })?;
-    Ok(bfile((number - 1) % REGIONS))
+    Ok(folder)
 }

@@ -2,6 +2,7 @@
 
 use fineloci_cohort::Cohort;
 use fineloci_genotypes::Imputation;
+use fineloci_stats::Policy;
 use fineloci_tasks::Phase;
 
 use crate::{
@@ -10,6 +11,7 @@ use crate::{
     digest::Digester,
     effects, fine_map,
     kinship::{SharedKinship, read_variants},
+    molecular,
     null_model::NullModel,
     plan::{Planner, Size},
     regression::Regression,
@@ -38,6 +40,11 @@ pub fn load(request: &Request, work: &Work) -> Result<(Cohort, Plan)> {
 
 /// Refuses a model that the analysis cannot take.
 pub fn vet(request: &Request, cohort: &Cohort) -> Result<(), Refusal> {
+    let is_decomposed =
+        request.inputs.molecular().is_some() && molecular::has_kinship(request, cohort);
+    if is_decomposed && cohort.samples.len() > Policy::MAX_DECOMPOSED {
+        return Err(Refusal::TooManyToDecompose(cohort.samples.len()));
+    }
     match cohort.phenotype.iter().find_map(|it| it.groups.first()) {
         Some((name, _)) if request.estimation.is_some() => Err(Refusal::RandomEffect(name.clone())),
         _ => Ok(()),
@@ -93,6 +100,10 @@ fn find(
         Analysis::Effects => {
             let found = effects::run(Regression::new(work, request, cohort)?, request)?;
             (found.genome.tally(0), Findings::Effects(found.into()))
+        }
+        Analysis::Run if let Some(inputs) = request.inputs.molecular() => {
+            let (counts, found) = molecular::run(work, request, inputs, cohort)?;
+            (counts, Findings::Molecular(found.into()))
         }
         Analysis::Scan | Analysis::Run => {
             let priors = cohort.priors.clone();

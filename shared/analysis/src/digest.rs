@@ -62,6 +62,7 @@ impl Digester {
             checksum = checksum.and(&of_file(path, context.root)?);
         }
         checksum = request.inputs.genes.iter().fold(checksum, Checksum::and);
+        checksum = request.inputs.molecular().into_iter().fold(checksum, Checksum::and);
         Ok(Self(request.inputs.lists_and_priors().fold(checksum, Checksum::and)))
     }
 

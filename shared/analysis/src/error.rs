@@ -66,6 +66,18 @@ pub enum Refusal {
     OneChromosome,
     #[error("{0} variants pass the filters, and `ld` takes {most}; give a shorter --region", most = Policy::MAX_LD_VARIANTS)]
     TooMuchLd(usize),
+    #[error(
+        "no trait has a variant within --cis-window. The traits are at {places}, and the variants on chromosome {chromosomes}"
+    )]
+    NoWindows { places: String, chromosomes: String },
+    #[error("no trait could be mapped: {0}")]
+    NoTraitMapped(String),
+    #[error(
+        "--pheno-bed takes a kinship of at most {most} people, and there are {0}; give --no-kinship, with one of each \
+         family and with principal components as covariates",
+        most = Policy::MAX_DECOMPOSED
+    )]
+    TooManyToDecompose(usize),
     #[error("the request names no trait")]
     NoTrait,
     #[error("the job's genotype or kinship files have changed since it began; submit it again")]

@@ -43,6 +43,7 @@ mod fine_map;
 mod genome;
 mod kinship;
 mod ld;
+mod molecular;
 mod null_model;
 mod outcome;
 mod plan;
@@ -70,6 +71,7 @@ pub use self::{
     fine_map::{FineMap, Iteration, Locus, SignalDetail},
     genome::{Genome, VariantCounts},
     ld::LdMatrix,
+    molecular::{Band, MappedTrait, MolecularMap},
     null_model::{FittedModel, Polygenic},
     outcome::{Findings, Outcome, People},
     plan::Plan,

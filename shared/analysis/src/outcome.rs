@@ -8,8 +8,8 @@ use ndarray::Array2;
 use serde::Serialize;
 
 use crate::{
-    Association, Clock, Digest, EffectSizes, FineMap, Genome, LdMatrix, Scores, Validation,
-    VariantCounts,
+    Association, Clock, Digest, EffectSizes, FineMap, Genome, LdMatrix, MolecularMap, Scores,
+    Validation, VariantCounts,
 };
 
 pub struct Outcome {
@@ -28,6 +28,8 @@ type Ids = Vec<(String, String)>;
 pub enum Findings {
     /// Of `scan`, and with its signals, of `run`.
     Association(Box<Association>, Option<Box<FineMap>>),
+    /// Of `run --pheno-bed`.
+    Molecular(Box<MolecularMap>),
     Effects(Box<EffectSizes>),
     Validation(Ids, Box<Validation>),
     Kinship(Ids, Array2<f32>),
@@ -42,6 +44,7 @@ impl Findings {
             Self::Association(scan, found) => {
                 scan.converged() && found.iter().all(|it| it.settled && it.final_model.converged)
             }
+            Self::Molecular(found) => found.mapped().all(|it| it.1.fit.converged),
             Self::Effects(found) => found.effects.converged,
             Self::Validation(_, found) => found.folds.iter().all(|fold| fold.converged),
             Self::Kinship(..) | Self::Scores(..) | Self::Ld(_) => true,

@@ -38,7 +38,7 @@ impl Columns {
         let groups = finder.claim_all(&inputs.groups, last, "a group")?;
         let mut covariates = finder.claim_all(&inputs.covariates, last, COVARIATE)?;
         let categorical = finder.claim_all(&inputs.categorical, last, COVARIATE)?;
-        if outcomes.is_empty() {
+        if outcomes.is_empty() && inputs.molecular.is_none() {
             outcomes.push(finder.only_outcome(inputs.table.is_none())?);
         }
 

@@ -10,7 +10,7 @@ use fineloci_tables::{Genes, GenotypeFormat, GenotypePaths, KinshipPaths, PlinkP
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Region;
+use super::{MolecularInputs, Region};
 
 /// Genotypes and kinship matrices by path, and the small tables whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +77,9 @@ pub struct TraitInputs {
     pub covariates: Vec<String>,
     pub categorical: Vec<String>,
     pub groups: Vec<String>,
+    /// In the place of `table` and `names`.
+    #[serde(default)]
+    pub molecular: Option<MolecularInputs>,
 }
 
 impl Inputs {
@@ -105,6 +108,10 @@ impl Inputs {
             warnings: Vec::new(),
             given_paths: BTreeMap::new(),
         }
+    }
+
+    pub fn molecular(&self) -> Option<&MolecularInputs> {
+        self.phenotype.as_ref()?.molecular.as_ref()
     }
 
     /// Rewrites the path of each genotype and kinship file. `map` is given files, never prefixes.
@@ -156,6 +163,7 @@ impl Inputs {
         let tables =
             self.phenotype.iter().flat_map(|it| it.table.iter().chain(&it.covariate_table));
         let carried = self.lists_and_priors().chain(tables).chain(&self.weights);
+        let carried = carried.chain(self.molecular().map(|it| &it.file));
         let carried = carried.map(|file| &file.name).chain(self.genes.iter().map(|it| &it.file));
         let carried = carried.map(Path::new);
         self.paths().map(PathBuf::as_path).chain(carried).collect()
@@ -221,6 +229,14 @@ impl Inputs {
                 ("covar_name", json!(phenotype.covariates)),
                 ("cat_covar_name", json!(phenotype.categorical)),
                 ("group_name", json!(phenotype.groups)),
+            ]);
+        }
+        if let Some(molecular) = self.molecular() {
+            settings.extend([
+                ("pheno_bed", json!(molecular.file.name)),
+                ("pheno_name", json!(molecular.names)),
+                ("cis_window", json!(molecular.window)),
+                ("nominal", json!(molecular.nominal)),
             ]);
         }
         settings.extend(self.priors.describe());

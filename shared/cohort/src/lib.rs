@@ -7,6 +7,7 @@ mod error;
 mod genotypes;
 mod inputs;
 mod kinship;
+mod molecular;
 mod people;
 mod phenotype;
 mod priors;
@@ -21,13 +22,14 @@ mod weights;
 use std::sync::Arc;
 
 use fineloci_stats::{Family, enrichment::Priors};
-use fineloci_tables::{KinshipMatrix, Weight};
+use fineloci_tables::{KinshipMatrix, MolecularTrait, Weight};
 use fineloci_tasks::{DataRoot, Progress};
 
 pub use self::{
     error::InputError,
     genotypes::FileSet,
     inputs::{Inputs, TraitInputs},
+    molecular::MolecularInputs,
     priors::PriorInputs,
     regions::Region,
     sources::Sources,
@@ -70,6 +72,9 @@ pub struct Phenotype {
     pub groups: Vec<(String, Vec<u32>)>,
     /// Covariates that were left out, with the reason.
     pub dropped_covariates: Vec<(String, String)>,
+    /// The traits of `--pheno-bed`, which share all the rest. `values` are then 0.
+    #[serde(skip)]
+    pub molecular: Vec<MolecularTrait>,
 }
 
 impl Cohort {

@@ -57,8 +57,9 @@ impl<'a> People<'a> {
             return Err(self.none_in_common(table));
         }
         let line = format!(
-            "{name}: {matched} of its {} rows match the {} people genotyped",
+            "{name}: {matched} of its {} {} match the {} people genotyped",
             table.len(),
+            table.parts(),
             self.rows.len()
         );
         if table.is_in_genotype_order() {

@@ -1,7 +1,7 @@
 //! The trait, offset, covariates and groups of the people who have them all.
 
 use fineloci_stats::{Family, normal};
-use fineloci_tables::{Column, Fault, Levels, MissingCodes, Role, Table, TextFile};
+use fineloci_tables::{Column, Fault, Levels, MissingCodes, MolecularTable, Role, Table, TextFile};
 use fineloci_tasks::Progress;
 
 use super::{
@@ -38,8 +38,19 @@ impl<'a> TraitTables<'a> {
         let parse = |file: &Option<TextFile>, stem| {
             file.as_ref().map(|file| Table::parse_for(file, id_column, stem, fam)).transpose()
         };
-        let (traits, covariates) =
-            (parse(&inputs.table, "PHENO")?, parse(&inputs.covariate_table, "COVAR")?);
+        let (traits, covariates) = match &inputs.molecular {
+            None => (parse(&inputs.table, "PHENO")?, parse(&inputs.covariate_table, "COVAR")?),
+            Some(molecular) => {
+                let listed = MolecularTable::open(&molecular.file)?.people()?;
+                let file = inputs.covariate_table.as_ref();
+                let covariates =
+                    match file.map(|it| Table::parse_transposed(it, &listed)).transpose()? {
+                        Some(None) => parse(&inputs.covariate_table, "COVAR")?,
+                        transposed => transposed.flatten(),
+                    };
+                (Some(listed), covariates)
+            }
+        };
         let tables: Vec<_> =
             [traits.as_ref().unwrap_or(people.fam)].into_iter().chain(&covariates).collect();
         let columns = Columns::find(inputs, &tables)?;
@@ -106,8 +117,9 @@ impl<'a> TraitTables<'a> {
         let mut joined = Joined { tables, rows: self.rows.clone(), codes: &self.codes };
         let roles = self.drop_incomplete(index, &mut joined, people)?;
 
-        let outcome = joined.column(columns.outcomes[index]);
-        let (family, values) = self.values(&outcome)?;
+        let outcome = columns.outcomes.get(index).map(|&place| joined.column(place));
+        let name = outcome.as_ref().map_or(joined.tables[0].name(), Column::name).to_owned();
+        let (family, values) = self.values(outcome.as_ref(), people.rows.len())?;
         let offset = joined.offset(columns, family)?;
         let mut design = Design::new(&values, family, memory);
         for (&(place, stated), role) in columns.covariates.iter().zip(roles) {
@@ -134,15 +146,21 @@ impl<'a> TraitTables<'a> {
         }
         let (covariates, dropped_covariates) = design.finish(progress);
         people.need(covariates.len() + SPARE_PEOPLE)?;
-        Ok(Phenotype {
-            name: outcome.name().to_owned(),
+        let molecular = Vec::new();
+        let mut phenotype = Phenotype {
+            name,
             family,
             values,
             offset,
             covariates,
             groups,
             dropped_covariates,
-        })
+            molecular,
+        };
+        if let Some(molecular) = &inputs.molecular {
+            molecular.add_to(&mut phenotype, inputs, &joined.rows[0], progress)?;
+        }
+        Ok(phenotype)
     }
 
     /// Returns what each covariate is read as.
@@ -158,12 +176,11 @@ impl<'a> TraitTables<'a> {
             Some(Family::Count) => Role::Count,
             Some(Family::Binary) | None => Role::Binary,
         };
-        for &place in
-            if inputs.strict { &columns.outcomes } else { &columns.outcomes[index..=index] }
+        for (_, &place) in (0..).zip(&columns.outcomes).filter(|it| inputs.strict || it.0 == index)
         {
             joined.drop_missing(place, role, people);
         }
-        if people.rows.is_empty() && inputs.table.is_none() {
+        if people.rows.is_empty() && self.traits.is_none() {
             return Err(InputError::NoTrait(people.fam.name().to_owned()));
         }
         let role = |&(place, stated): &(Place, bool)| {
@@ -186,7 +203,18 @@ impl<'a> TraitTables<'a> {
         Ok(roles)
     }
 
-    fn values(&self, outcome: &Column) -> Result<(Family, Vec<f64>), InputError> {
+    /// Molecular traits have no column.
+    fn values(
+        &self,
+        outcome: Option<&Column>,
+        people: usize,
+    ) -> Result<(Family, Vec<f64>), InputError> {
+        let Some(outcome) = outcome else {
+            return match self.inputs.family.unwrap_or(Family::Gaussian) {
+                Family::Count if self.inputs.inverse_normal => Err(InputError::InverseNormal),
+                family => Ok((family, vec![0.0; people])),
+            };
+        };
         Ok(match (self.inputs.family, self.inputs.inverse_normal) {
             (Some(Family::Gaussian), true) => {
                 (Family::Gaussian, normal::scores(&outcome.measurements()?))

@@ -73,6 +73,7 @@ impl Phenotype {
             covariates,
             groups,
             dropped_covariates,
+            molecular: Vec::new(),
         })
     }
 }

@@ -29,10 +29,17 @@ pub struct Learned {
 }
 
 /// One signal, before the annotations are heeded.
-struct Label {
-    probability: f64,
+#[derive(Clone)]
+pub struct Label {
+    pub probability: f64,
     /// Variants, and their alphas.
-    alphas: Vec<(VariantIndex, f64)>,
+    pub alphas: Vec<(VariantIndex, f64)>,
+}
+
+impl From<Signal<VariantIndex>> for Label {
+    fn from(Signal { probability, proxies, .. }: Signal<VariantIndex>) -> Self {
+        Self { probability, alphas: proxies.iter().map(|it| (it.variant, it.alpha)).collect() }
+    }
 }
 
 struct Fitted {
@@ -99,22 +106,17 @@ pub fn unlearned(priors: &Priors, variants: usize) -> Vec<Estimate> {
 /// `loci` have their variants and signals, which were found with the `given` odds. `priors` are those of
 /// all `variants` tested.
 pub fn learn(
-    loci: &[(Vec<VariantIndex>, Vec<Signal<VariantIndex>>)],
+    loci: &[(Vec<VariantIndex>, Vec<Label>)],
     given: &PriorOdds,
     priors: &Priors,
     variants: usize,
 ) -> Learned {
-    let label = |signal: &Signal<VariantIndex>| Label {
-        probability: signal.probability,
-        alphas: signal.proxies.iter().map(|it| (it.variant, it.alpha)).collect(),
-    };
-    let labels: Vec<Vec<_>> = loci.iter().map(|it| it.1.iter().map(label).collect()).collect();
-    let all = Fitted::new(priors, variants, &labels.iter().flatten().collect::<Vec<_>>());
+    let all = Fitted::new(priors, variants, &Vec::from_iter(loci.iter().flat_map(|it| &it.1)));
     let mut log_weights = all.log_weights(given);
 
     let folds = Policy::ANNOTATION_FOLDS;
     for fold in 0..loci.len().min(folds) {
-        let others = (0..loci.len()).filter(|it| it % folds != fold).flat_map(|it| &labels[it]);
+        let others = (0..loci.len()).filter(|it| it % folds != fold).flat_map(|it| &loci[it].1);
         let theirs = Fitted::new(priors, variants, &others.collect::<Vec<_>>()).log_weights(given);
         for &variant in loci[fold..].iter().step_by(folds).flat_map(|it| &it.0) {
             log_weights[variant] = theirs[variant];

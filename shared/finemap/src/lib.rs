@@ -5,6 +5,7 @@
 
 pub mod annotations;
 mod conditional;
+pub mod distance;
 mod evidence;
 mod index;
 mod large_effects;

@@ -29,6 +29,11 @@ impl Extent {
         self.0.iter().cloned().flat_map(VariantIndex::each).collect()
     }
 
+    /// The one at this place among them.
+    pub fn variant(&self, place: usize) -> Option<VariantIndex> {
+        self.0.iter().cloned().flatten().nth(place).map(VariantIndex)
+    }
+
     pub fn start(&self) -> usize {
         self.0.first().map_or(0, |run| run.start)
     }

@@ -32,11 +32,11 @@ pub struct CausalPrior {
 pub struct Tally {
     pub(crate) prior: CausalPrior,
     /// W.
-    pub(crate) weight: f64,
+    pub weight: f64,
     /// G's trace, which says how large a sampling variance is.
     pub precision: f64,
-    /// Each one's causal variants, by slab.
-    pub(crate) draws: Vec<[u16; SLABS]>,
+    /// How often each number of causal variants, by slab, was drawn.
+    pub(crate) draws: Vec<([u16; SLABS], u16)>,
 }
 
 /// Variants that are too weak to need more than their own Bayes factors.
@@ -49,9 +49,11 @@ pub struct LoneVariants {
 
 /// For each slab, a variant's Bayes factor times its weight.
 fn factors(z: f64, log_weight: f64) -> BySlab {
-    let factor =
-        |g: f64| fineloci_simd::exp(Zellner { g }.slope() * z * z + log_weight) / (1.0 + g).sqrt();
-    if z.is_finite() { Policy::SLABS.map(factor) } else { [0.0; SLABS] }
+    let mut factors = [0.0; SLABS];
+    for (factor, g) in factors.iter_mut().zip(Policy::SLABS) {
+        *factor = fineloci_simd::exp(Zellner { g }.slope() * z * z + log_weight) / (1.0 + g).sqrt();
+    }
+    if z.is_finite() { factors } else { [0.0; SLABS] }
 }
 
 impl LoneVariants {
@@ -100,6 +102,15 @@ impl CausalPrior {
             0 => -first,
             _ => log(expm1(-first) / expm1(-further)) - further + size as f64 * log(self.further),
         }
+    }
+
+    /// The prior odds that a locus of this weight has only faint effects, against none. No data tell the
+    /// two apart, so these odds rest on the slabs' shape alone.
+    pub fn odds_of_faint(&self, weight: f64) -> f64 {
+        let each = Policy::SLABS.map(|g| erf(Policy::FAINT_EFFECT * FRAC_1_SQRT_2 / g.sqrt()));
+        let (faint, mean) = (dot(&self.slabs, &each), self.further * weight);
+        exp(self.log_size(weight, 1) - self.log_size(weight, 0)) / self.further
+            * expm1(mean * faint)
     }
 
     /// Of a variant alone.
@@ -199,10 +210,11 @@ impl Tally {
                 one - each + (0..SLABS).map(|it| f64::from(draw[it]) * shifts[it]).sum::<f64>()
             }
         };
-        let highest = self.draws.iter().map(log_weight).fold(f64::NEG_INFINITY, f64::max);
+        let highest =
+            self.draws.iter().map(|it| log_weight(&it.0)).fold(f64::NEG_INFINITY, f64::max);
         let (mut total, mut any, mut counts) = (0.0, 0.0, [0.0; SLABS]);
-        for draw in &self.draws {
-            let weight = exp(log_weight(draw) - highest);
+        for (draw, times) in &self.draws {
+            let weight = f64::from(*times) * exp(log_weight(draw) - highest);
             total += weight;
             any += if *draw == [0; SLABS] { 0.0 } else { weight };
             counts.iter_mut().zip(draw).for_each(|(sum, &it)| *sum += weight * f64::from(it));

@@ -6,11 +6,11 @@
 //!
 //! where r is the precision that the slab gives its effect. These stand for SuSiE's `lbf_variable`.
 
-use fineloci_stats::{Policy, log_add};
-use libm::log;
+use fineloci_stats::Policy;
+use libm::{exp, log};
 use serde::{Deserialize, Serialize};
 
-use crate::{CausalPrior, Evidence, Locus, Start, Statistic};
+use crate::{CausalPrior, Evidence, Locus, Start, Statistic, prior::SLABS};
 
 /// For each variant of the locus. One that the other leads or the covariates explain has 0 in both.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,14 +21,36 @@ pub struct SignalEvidence {
 
 /// `total` is the variance given no lead, which sets the slabs' scale.
 fn log_bayes_factor(prior: &CausalPrior, left: Statistic, total: f64) -> f64 {
-    let of_slab = |(g, share): (f64, f64)| {
-        let spread = (total / g + left.variance).recip();
-        log(share * (total / g * spread).sqrt()) + 0.5 * left.score * left.score * spread
-    };
-    Policy::SLABS.into_iter().zip(prior.slabs).map(of_slab).fold(f64::NEG_INFINITY, log_add)
+    let spreads = Policy::SLABS.map(|g| (total / g + left.variance).recip());
+    let (half_square, mut sum) = (0.5 * left.score * left.score, 0.0);
+    // The widest slab has the largest exponent.
+    let highest = half_square * spreads[SLABS - 1];
+    for slab in 0..SLABS {
+        let shrinkage = (total / Policy::SLABS[slab] * spreads[slab]).sqrt();
+        sum += prior.slabs[slab]
+            * shrinkage
+            * fineloci_simd::exp(half_square * spreads[slab] - highest);
+    }
+    highest + log(sum)
 }
 
 impl SignalEvidence {
+    /// Were it the only doubt in its locus: the log of its mean Bayes factor under these weights, and the
+    /// alphas that are at least `least`.
+    pub fn alphas(&self, log_weights: &[f64], least: f64) -> (f64, Vec<(usize, f64)>) {
+        let each = self
+            .log_bayes_factors
+            .iter()
+            .zip(log_weights)
+            .map(|(&it, weight)| f64::from(it) + weight);
+        let highest = each.clone().fold(f64::NEG_INFINITY, f64::max);
+        let odds = Vec::from_iter(each.map(|it| fineloci_simd::exp(it - highest)));
+        let (total, weight) =
+            (odds.iter().sum::<f64>(), log_weights.iter().map(|&it| exp(it)).sum::<f64>());
+        let alphas = odds.into_iter().map(|it| it / total).enumerate().filter(|it| it.1 >= least);
+        (highest + log(total / weight), alphas.collect())
+    }
+
     /// One for each lead of `start`.
     pub fn of_leads(evidence: impl Evidence, start: &Start, prior: &CausalPrior) -> Vec<Self> {
         if start.leads.is_empty() {

@@ -70,7 +70,7 @@ impl Line {
     fn posterior(&self, prior: CausalPrior, log_weights: Option<Vec<f64>>) -> Posterior {
         let mut start = self.start(&self.searched());
         start.log_weights = log_weights.unwrap_or(start.log_weights);
-        let sampling = Sampling { prior, coverage: 0.95, keeps_leads: false };
+        let sampling = Sampling { prior, coverage: 0.95, keeps_leads: false, credits_odds: true };
         Locus::new(self.clone(), &start).posterior(&start.leads, sampling, 1)
     }
 
@@ -224,7 +224,12 @@ fn a_variant_belongs_to_the_signal_that_it_replaces() {
     let signal = 20.0 * (&copies + &lead);
     let variants = [vec![copies; 8], vec![lead, rival]].concat();
     let start = Start { leads: vec![0, 8], log_weights: vec![0.0; 10], ..Start::default() };
-    let sampling = Sampling { prior: prior(1e-3, 0.01), coverage: 0.95, keeps_leads: false };
+    let sampling = Sampling {
+        prior: prior(1e-3, 0.01),
+        coverage: 0.95,
+        keeps_leads: false,
+        credits_odds: true,
+    };
     let found = Locus::new(Directions { variants, signal }, &start).posterior(&[0, 8], sampling, 1);
     assert!((0.2..0.5).contains(&found.pips[9]), "{:?}", found.pips);
     let sets = Vec::from_iter(found.signals.iter().map(members));
@@ -254,7 +259,12 @@ fn a_set_takes_a_distant_proxy_only_if_close_ones_fall_short() {
     let [little, much] = [2.0f64, 9.0].map(|weight| {
         let mut start = Start { leads: vec![0], log_weights: vec![0.0; 62], ..Start::default() };
         (start.log_weights[0], start.log_weights[61]) = (libm::log(20.0), libm::log(weight));
-        let sampling = Sampling { prior: prior(1e-5, 1e-7), coverage: 0.95, keeps_leads: false };
+        let sampling = Sampling {
+            prior: prior(1e-5, 1e-7),
+            coverage: 0.95,
+            keeps_leads: false,
+            credits_odds: true,
+        };
         Locus::new(evidence.clone(), &start).posterior(&[0], sampling, 1)
     });
     assert!(little.pips[61] > little.pips[1] && !members(&little.signals[0]).contains(&61));
@@ -329,7 +339,7 @@ fn the_variance_of_unfound_effects_is_that_of_simulated_ones() {
         let unfound = effects.filter(|(effect, noise)| (effect + noise).powi(2) < 25.0);
         simulated += f64::from(count) * unfound.map(|it| it.0 * it.0).sum::<f64>() / DRAWS as f64;
     }
-    let tally = Tally { prior, weight: 100.0, precision: 100.0, draws: vec![counts] };
+    let tally = Tally { prior, weight: 100.0, precision: 100.0, draws: vec![(counts, 1)] };
     let found = prior.unfound(&[&tally], LoneVariants::default(), 25.0);
     assert!((found / simulated - 1.0).abs() < 0.01, "{found} {simulated}");
 }

@@ -87,8 +87,20 @@ proptest! {
         let coefficients = Array2::from_shape_fn((variants, 2), |_| random.random_range(-1.0..1.0));
         for (coded, values) in [(block.centred(Imputation::Exact), &x), (block.squared(Imputation::Exact), &squares)] {
             let mut sums = Sums::new(2, block.samples());
-            coded.combine(coefficients.view(), 3, &mut sums);
+            coded.combine_each(coefficients.view(), &[4, 3], &mut sums);
             prop_assert!(largest_gap(&sums.finish().mapv(f64::from), &coefficients.t().dot(values)) < exact.max(1e-4));
+        }
+
+        let weights = Array1::from_shape_fn(block.samples(), |_| f64::from(random.random_range(1..=127)));
+        let [mut whole, mut weighted] = [(); 2].map(|()| Columns::new(block.samples()));
+        whole.push_whole(&weights.to_vec(), 1);
+        if block.push_weighted(0, &whole, &mut weighted) {
+            let expected = x.dot(&((&x.row(0) + (block.counts()[0].mean() - 1.0)) * weights)).insert_axis(Axis(1));
+            // A missing call's product is rounded.
+            let rounding = 1e-7 + 3.0 * f64::from(block.counts()[0].missing);
+            prop_assert!(largest_gap(&block.centred(Imputation::Exact).project(&weighted), &expected) < rounding);
+        } else {
+            prop_assert!(imputed);
         }
     }
 

@@ -19,7 +19,9 @@ fn find_tables(inputs: &[PathBuf]) -> Result<(Vec<Table>, Vec<String>), StoredEr
     let (folders, files): (Vec<_>, Vec<_>) = inputs.iter().partition(|it| it.is_dir());
     let results =
         folders.into_iter().map(|it| StoredResult::all(it)).collect::<Result<Vec<_>, _>>()?;
-    let results: Vec<_> = results.into_iter().flatten().collect();
+    let mut results: Vec<_> = results.into_iter().flatten().collect();
+    // Like other tables of many traits, these pass by the rest.
+    results.sort_by_key(StoredResult::is_molecular);
     let mut builds = results.iter().filter_map(|it| {
         Some((
             it.folder.clone(),
@@ -33,7 +35,9 @@ fn find_tables(inputs: &[PathBuf]) -> Result<(Vec<Table>, Vec<String>), StoredEr
     }
     let mut tables =
         results.iter().map(StoredResult::bayes_factors).collect::<Result<Vec<_>, _>>()?;
-    if let ([only], []) = (&results[..], &files[..]) {
+    if let ([only], []) = (&results[..], &files[..])
+        && !only.is_molecular()
+    {
         return Err(StoredError::OneTrait(only.folder.clone()));
     }
     tables.extend(files.iter().map(|&path| Table { path: path.clone(), numbers: None }));

@@ -26,6 +26,13 @@ use self::{error::failed_at, summary::Summary};
 /// The files that a request writes for each trait.
 pub fn files(request: &Request) -> Vec<&'static str> {
     let tables: &[_] = match request.analysis {
+        Analysis::Run if request.inputs.molecular().is_some() => &[
+            "traits.tsv",
+            "signals.tsv",
+            "credible_sets.tsv",
+            "pips.tsv.gz",
+            tables::BAYES_FACTORS,
+        ],
         Analysis::Run => &[
             "signals.tsv",
             "credible_sets.tsv",
@@ -44,16 +51,21 @@ pub fn files(request: &Request) -> Vec<&'static str> {
         Analysis::Ld => &["ld.tsv.gz"],
     };
     let mut files = [&[folder::SUMMARY], tables, &[report::FILE]].concat();
-    files.extend(request.inputs.genome_build.as_ref().map(|_| metadata::FILE));
+    files.extend(match request.inputs.molecular() {
+        Some(molecular) => molecular.nominal.then_some(tables::NOMINAL),
+        None => request.inputs.genome_build.as_ref().map(|_| metadata::FILE),
+    });
     files
 }
 
 /// Writes them into `folder`, which exists and is empty.
 pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), Error> {
-    let genes = match (&request.inputs.genes, outcome.signals()) {
-        (Some(genes), Some((genome, _))) => Some(genes.beside(&genome.files.variants)?),
-        _ => None,
+    let mapped = match &outcome.findings {
+        Findings::Molecular(found) => Some(&found.genome),
+        _ => outcome.signals().map(|it| it.0),
     };
+    let genes = request.inputs.genes.as_ref().zip(mapped);
+    let genes = genes.map(|(genes, genome)| genes.beside(&genome.files.variants)).transpose()?;
     match &outcome.findings {
         Findings::Association(scan, fine_map) => {
             if let Some(fine_map) = fine_map {
@@ -66,6 +78,10 @@ pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), 
             }
             tables::write_scan(scan, folder)?;
             metadata::write(request, &outcome.people, &scan.model.null_model, folder)?;
+        }
+        Findings::Molecular(found) => {
+            let has_nominal = request.inputs.molecular().is_some_and(|it| it.nominal);
+            tables::write_molecular(found, genes.as_ref(), has_nominal, folder)?
         }
         Findings::Effects(found) => tables::write_effects(&found.genome, &found.effects, folder)?,
         Findings::Validation(ids, validation) => {

@@ -68,7 +68,7 @@ impl StoredResult {
         folders.retain(|it| it.join(SUMMARY).is_file());
         folders.sort();
         let mut results = folders.iter().map(|it| Self::open(it)).collect::<Result<Vec<_>, _>>()?;
-        results.retain(|it| it.summary["trait"].is_string());
+        results.retain(|it| it.summary["trait"].is_string() && !it.is_molecular());
         Ok(results)
     }
 
@@ -80,6 +80,11 @@ impl StoredResult {
         let mut results = Self::inside(folder)?;
         results.retain(|it| it.summary["analysis"] == "run");
         if results.is_empty() { Err(StoredError::NoResult(folder.into())) } else { Ok(results) }
+    }
+
+    /// Whether it is of `--pheno-bed`.
+    pub fn is_molecular(&self) -> bool {
+        self.summary["traits"].is_number()
     }
 
     /// `signals.tsv`, if its analysis looks for signals.
@@ -104,6 +109,9 @@ impl StoredResult {
 
     pub(crate) fn bayes_factors(&self) -> Result<Table, StoredError> {
         let path = self.folder.join(BAYES_FACTORS);
+        if self.is_molecular() {
+            return Ok(Table { path, numbers: None });
+        }
         let Some(signals) = self.signals()?.filter(|_| path.is_file()) else {
             return Err(StoredError::NoBayesFactors(self.folder.clone()));
         };

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use fineloci_analysis::{
-    Association, Checks, CovariateFit, Details, EffectSizes, Estimator, Findings, FineMap,
-    FittedModel, Matching, Outcome, People, Request, ScanModel, Timings, Validation, VariantCounts,
+    Association, Band, Checks, CovariateFit, Details, EffectSizes, Estimator, Findings, FineMap,
+    FittedModel, Matching, MolecularMap, Outcome, People, Request, ScanModel, Timings, Validation,
+    VariantCounts,
 };
 use fineloci_finemap::CausalPrior;
 use fineloci_stats::{empirical_bayes::Mixture, enrichment::Estimate};
@@ -63,6 +64,19 @@ enum Section<'a> {
         firth: bool,
         variants_filled: usize,
     },
+    Molecular {
+        traits: usize,
+        mapped_traits: usize,
+        /// With a q-value within `--fdr`.
+        discovered_traits: usize,
+        traits_with_signals: usize,
+        signals: usize,
+        prior: CausalPrior,
+        distances: &'a [Band],
+        kinship_rank: Option<usize>,
+        variants_filled: usize,
+        converged: bool,
+    },
     Scores(&'a Matching),
     Validation {
         cross_validation: &'a Validation,
@@ -114,6 +128,9 @@ impl<'a> Summary<'a> {
                 Some(association(scan, found.as_deref(), converged)),
                 found.as_ref().map(|it| &it.enrichments),
             ),
+            Findings::Molecular(found) => {
+                (Some(molecular(found, request.method.fdr, converged)), Some(&found.enrichments))
+            }
             Findings::Effects(found) => (Some(effects(found)), Some(&found.effects.enrichments)),
             Findings::Validation(_, cross_validation) => {
                 (Some(Section::Validation { cross_validation, converged }), None)
@@ -180,6 +197,22 @@ fn association<'a>(
                     .count(),
             },
         ),
+    }
+}
+
+fn molecular(found: &MolecularMap, fdr: f64, converged: bool) -> Section<'_> {
+    let signals = found.mapped().map(|it| it.1.signals.len());
+    Section::Molecular {
+        traits: found.traits.len(),
+        mapped_traits: found.mapped().count(),
+        discovered_traits: found.traits.iter().filter(|it| it.q_value <= fdr).count(),
+        traits_with_signals: signals.clone().filter(|&it| it > 0).count(),
+        signals: signals.sum(),
+        prior: found.prior,
+        distances: &found.distances,
+        kinship_rank: found.kinship_rank,
+        variants_filled: found.genome.imputing_proxies().len(),
+        converged,
     }
 }
 

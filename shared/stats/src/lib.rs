@@ -12,6 +12,7 @@ pub mod firth;
 pub mod glmm;
 pub mod hardy_weinberg;
 pub mod missingness;
+pub mod molecular;
 pub mod normal;
 pub mod normalise;
 mod policy;

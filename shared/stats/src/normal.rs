@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LN_10};
 
-use libm::{erfc, exp, log};
+use libm::{erfc, exp, log, log1p};
 
 /// The median of a chi-square with one degree of freedom.
 pub const MEDIAN_CHI_SQUARE: f64 = 0.454_936_423_119_572_7;
@@ -31,6 +31,11 @@ pub fn deviate(log_p: f64) -> f64 {
         }
     }
     z.max(0.0)
+}
+
+/// The z with the tail of Student's t, by Wallace's formula. From 30 degrees of freedom it is right to 0.1%.
+pub fn of_student(t: f64, freedom: f64) -> f64 {
+    ((freedom - 0.5) * log1p(t * t / freedom)).sqrt().copysign(t)
 }
 
 /// Blom's normal score: the quantile of `(rank - 3/8) / (n + 1/4)`, for a rank from 1.
@@ -70,6 +75,15 @@ mod tests {
         assert!((neg_log10_p(-1.959_963_985) - 1.301_029_996).abs() < 1e-8);
         assert!((neg_log10_p(5.451_310_438) - 7.301_029_996).abs() < 1e-7);
         assert!((log_tail(40.0) + 804.608_442_014).abs() < 1e-7);
+    }
+
+    #[test]
+    fn students_tails_match_tabulated_values() {
+        // The two-sided 5% and 0.1% points.
+        for (t, freedom, z) in [(2.042, 30.0, 1.960), (3.646, 30.0, 3.291), (-3.373, 120.0, -3.291)]
+        {
+            assert!((of_student(t, freedom) / z - 1.0).abs() < 1e-3, "{t}");
+        }
     }
 
     #[test]

@@ -58,6 +58,12 @@ impl<'a> Normaliser<'a> {
         Ok(Self { design, estimator: inverse(gram.view())?, quantiles })
     }
 
+    /// Of a design whose rows are orthonormal. Workers may use it.
+    pub fn of_basis(design: ArrayView2<'a, f64>) -> Self {
+        let quantiles = normal::quantiles(design.ncols());
+        Self { design, estimator: Array2::eye(design.nrows()), quantiles }
+    }
+
     /// Least squares' residuals.
     pub fn residuals(&self, values: &Array1<f64>) -> Array1<f64> {
         let centred = values - values.sum() / values.len() as f64;

@@ -274,6 +274,32 @@ impl Policy {
     pub const MIN_EXPECTED_CAUSAL: f64 = 0.1;
 }
 
+/// Molecular traits.
+impl Policy {
+    /// Fewer traits' counts add up to a library size in which one trait's own QTL shows.
+    pub const MIN_LIBRARY_TRAITS: usize = 100;
+    /// The most people whose kinship is decomposed. That takes minutes, and grows with their cube.
+    pub const MAX_DECOMPOSED: usize = 8192;
+    /// The g that a window's leads are chosen with: that of a signal that is just found.
+    pub const WINDOW_G: f64 = 32.0;
+    /// The causal variants that the search of a window expects. It is lenient, so that any signal that
+    /// could be reported is taken out of the residual variance.
+    pub const SEARCHED_CAUSAL: f64 = 10.0;
+    /// Each fit lowers the residual variance, which may show further leads. Few traits need a fourth.
+    pub const MAX_WINDOW_FITS: usize = 5;
+    /// Below this chi-square, a lead's probability rests on how its residual variance was estimated.
+    pub const SURE_CHI_SQUARE: f64 = 60.0;
+    /// The nearest band of distances from a trait, in bases. Each further band ends twice as far away.
+    pub const NEAREST_BAND: u32 = 2000;
+    /// Before any signal is seen, distance does not matter, as firmly as if so many signals had shown it.
+    pub const EVEN_SIGNALS: f64 = 4.0;
+    /// An effect of fewer standard errors is faint. The false discovery rate counts a trait that has only
+    /// such as false, since normal slabs presume many, whether or not there are any.
+    pub const FAINT_EFFECT: f64 = 2.0;
+    /// A lower PIP is written only on request. Such are nearly all, and hold no one's interest.
+    pub const MIN_LISTED_PIP: f64 = 1e-3;
+}
+
 /// Colocalisation.
 impl Policy {
     /// The share of each signal's posterior that must be on variants that both traits have, as in R's

@@ -111,13 +111,14 @@ impl<'a> Lines<'a> {
 }
 
 /// What stands between cells. A space stands for any run of spaces and tabs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Delimiter(u8);
 
 impl Delimiter {
     pub const BLANKS: Self = Self(b' ');
     pub const TAB: Self = Self(b'\t');
-    pub const ALL: [Self; 4] = [Self::TAB, Self(b';'), Self(b','), Self::BLANKS];
+    pub const SEMICOLON: Self = Self(b';');
+    pub const ALL: [Self; 4] = [Self::TAB, Self::SEMICOLON, Self(b','), Self::BLANKS];
 
     /// Trimmed, and without their quotes.
     pub fn cells(self, line: &str) -> impl Iterator<Item = &str> {

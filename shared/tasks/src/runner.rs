@@ -4,7 +4,7 @@ use std::sync::{Arc, atomic::AtomicU64};
 
 use crate::{
     Answer, Broadcast, DataRoot, Question, Task, TaskError,
-    compute::{self, effects, inputs::Inputs, kinship, ld, locus, screen},
+    compute::{self, effects, inputs::Inputs, kinship, ld, locus, molecular, screen},
 };
 
 /// Runs tasks, each on the calling thread, and keeps genotypes between them.
@@ -46,6 +46,8 @@ impl Runner {
             Task::Descend(task) => answer(effects::descend, task, inputs),
             Task::SearchLocus(task) => answer(locus::search, task, inputs),
             Task::SampleLocus(task) => answer(locus::sample, task, inputs),
+            Task::SurveyTraits(task) => answer(molecular::survey, task, inputs),
+            Task::MapTraits(task) => answer(molecular::map, task, inputs),
         };
         inputs.unless_changed(answer)
     }

@@ -9,8 +9,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd,
-    SampleEffects, SampleLocus, ScreenStretches, SearchLocus, TileGram,
+    Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MapTraits, MaskedPairs, Pair,
+    PairsInLd, SampleEffects, SampleLocus, ScreenStretches, SearchLocus, Survey, SurveyTraits,
+    TileGram, TraitPosterior,
 };
 
 /// Counts each variant's calls, or says how the file is damaged. Reads a `Source`.
@@ -159,6 +160,8 @@ tasks! {
     ImputingProxies -> Vec<(u32, Vec<ImputingProxy>)>,
     SearchLocus -> (Choice, Option<Tally>),
     SampleLocus -> (Posterior, Vec<SignalEvidence>),
+    SurveyTraits -> Vec<Result<Survey, String>>,
+    MapTraits -> Vec<Result<TraitPosterior, String>>,
     Correlate -> Array2<f64>,
     Combine -> Array2<f32>,
     TileGram -> Array2<f32>,
@@ -176,6 +179,8 @@ impl Task {
             Self::Count(Count { rows })
             | Self::MissingSums(MissingSums { rows })
             | Self::Screen(Screen { rows }) => rows.first(),
+            Self::SurveyTraits(SurveyTraits { batch, .. })
+            | Self::MapTraits(MapTraits { batch, .. }) => batch.rows.first(),
             Self::MaskedPairs(task) => task.rows.get(task.own.start),
             Self::ScreenStretches(ScreenStretches(stretches)) => stretches.first()?.rows.first(),
             _ => None,

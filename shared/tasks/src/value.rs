@@ -1,7 +1,7 @@
 //! The values that tasks read. A stage broadcasts at most one of each kind.
 
 use fineloci_genotypes::{Columns, Imputation, Source};
-use fineloci_stats::{ScoreModel, enrichment::Priors};
+use fineloci_stats::{ScoreModel, enrichment::Priors, molecular::SharedModel};
 use serde::{Deserialize, Serialize};
 
 use crate::{FileRow, LocalModel, WindowedRegression};
@@ -71,6 +71,7 @@ values!(
     PackedProjector,
     ScoreModel,
     LocalModel,
+    SharedModel,
     WindowedRegression,
     Priors
 );

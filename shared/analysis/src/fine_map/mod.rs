@@ -160,6 +160,8 @@ fn learn(selection: &Selection, state: &State, priors: &Priors) -> Result<annota
     let sampled = selection.sample(state)?;
     selection.null.work.begin(Phase::Refine, "learning the annotations' enrichments");
     let with_signals = sampled.iter().filter(|it| !it.posterior.signals.is_empty());
-    let loci: Vec<_> = with_signals.map(|it| (it.extent.variants(), it.signals())).collect();
+    let labels = |signals: Vec<_>| signals.into_iter().map(annotations::Label::from).collect();
+    let loci: Vec<_> =
+        with_signals.map(|it| (it.extent.variants(), labels(it.signals()))).collect();
     Ok(annotations::learn(&loci, &selection.odds, priors, selection.null.genome.rows.len()))
 }

@@ -41,7 +41,7 @@ impl Selection<'_> {
         }
         let tasks = self.tasks(&state.model, state.scale, state.overlap)?;
         let (coverage, keeps_leads) = (null.method.coverage, !null.policy.samples_signals);
-        let sampling = Sampling { prior: state.prior, coverage, keeps_leads };
+        let sampling = Sampling { prior: state.prior, coverage, keeps_leads, credits_odds: true };
         let (favoured, mut loci) = (map.favoured.clone(), Vec::<Sampled>::new());
         let task = |extent: &Extent| {
             let (stretch, start, seed) = tasks.of(extent, &leads, &favoured);

@@ -5,7 +5,7 @@ use fineloci_genotypes::Part;
 use fineloci_tables::{KinshipMatrix, TextFile, Weight};
 use fineloci_tasks::FileRow;
 
-use crate::{Request, Result, kinship::are_of_one_region};
+use crate::{Request, Result, kinship::are_of_one_region, molecular};
 
 /// A row of a `.fam`, its place in the maps that match people, and their IDs.
 const PER_LISTED_PERSON: usize = 400;
@@ -40,6 +40,33 @@ pub(super) struct Files {
     pub are_mapped: bool,
     /// Whether they are too little of the genome to make a kinship from.
     pub is_one_region: bool,
+    pub molecular: Option<Molecular>,
+}
+
+/// The traits of `--pheno-bed`. Their variants are counted before the filters.
+#[derive(Clone, Copy)]
+pub(super) struct Molecular {
+    pub traits: usize,
+    pub has_kinship: bool,
+    pub largest_window: usize,
+    /// The four-byte numbers that their results may hold, with two signals for each trait.
+    pub cells: usize,
+}
+
+impl Molecular {
+    fn new(request: &Request, cohort: &Cohort) -> Option<Self> {
+        let (inputs, traits) = (request.inputs.molecular()?, &cohort.phenotype.as_ref()?.molecular);
+        let order = cohort.genotypes.variants.genome_order().into_iter();
+        let rows = Vec::from_iter(order.filter(|&it| cohort.wanted[it as usize]).map(FileRow));
+        let windows = molecular::windows(&cohort.genotypes, &rows, traits, inputs.window);
+        let for_each_pair = 2 + if inputs.nominal { molecular::NOMINAL_CELLS } else { 0 };
+        Some(Self {
+            traits: traits.len(),
+            has_kinship: molecular::has_kinship(request, cohort),
+            largest_window: windows.iter().map(|it| it.len()).max().unwrap_or(0),
+            cells: for_each_pair * windows.iter().map(|it| it.len()).sum::<usize>(),
+        })
+    }
 }
 
 impl Files {
@@ -67,6 +94,7 @@ impl Files {
             sparse_bytes: sparse().map(|it| it.bytes() as usize).sum(),
             may_have_dosages,
             is_one_region: is_one_region(&cohort.genotypes),
+            molecular: Molecular::new(request, cohort),
             listed_people: parts.iter().map(|part| part.samples).max().unwrap_or(0),
             are_mapped: !may_have_dosages
                 && parts.iter().all(|part| part.order.is_none())
@@ -91,7 +119,8 @@ fn carried(request: &Request) -> usize {
     let is_list = |file: &&TextFile| !inputs.priors.files().any(|it| std::ptr::eq(it, *file));
     // One list is searched at a time.
     let list = inputs.lists_and_priors().filter(is_list).map(|it| parsed(it, PER_WORD)).max();
-    inputs.lists_and_priors().map(|file| file.bytes.len()).sum::<usize>()
+    let streamed = inputs.lists_and_priors().chain(inputs.molecular().map(|it| &it.file));
+    streamed.map(|file| file.bytes.len()).sum::<usize>()
         + tables.map(|file| file.bytes.len() + parsed(file, PER_CELL)).sum::<usize>()
         + list.unwrap_or(0)
 }

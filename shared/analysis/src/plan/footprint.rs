@@ -8,10 +8,10 @@ use fineloci_cohort::Cohort;
 use fineloci_genotypes::{Counts, STRIP};
 use fineloci_stats::{Family, Policy, glmm::SpectralBasis};
 
-use super::files::Files;
+use super::files::{Files, Molecular};
 use crate::{
     Analysis, Context, Request, Solver, genome::BLOCK, kinship::KinshipVariants,
-    regression::Windows,
+    molecular::MAX_SPREAD, regression::Windows,
 };
 
 const F64: usize = size_of::<f64>();
@@ -105,6 +105,9 @@ impl Footprint {
         };
         let solver = match request.analysis {
             _ if request.estimation.is_some() => None,
+            _ if let Some(molecular) = files.molecular => {
+                Some(if molecular.has_kinship { Solver::StoredKinship } else { Solver::NoKinship })
+            }
             Analysis::Grm => Some(Solver::StoredKinship),
             Analysis::Score | Analysis::Ld => Some(Solver::NoKinship),
             Analysis::Cv { folds } => Some(choose(people - people / folds.max(2))),
@@ -151,6 +154,7 @@ impl Footprint {
     /// The most that it may come to.
     pub fn largest(&self) -> usize {
         match self.analysis {
+            _ if let Some(molecular) = self.files.molecular => molecular.cells,
             Analysis::Ld => self.files.wanted.min(Policy::MAX_LD_VARIANTS),
             _ if self.fine_maps() => self.files.wanted.min(Policy::MAX_REGION_VARIANTS),
             _ => self.usual(),
@@ -162,7 +166,7 @@ impl Footprint {
     }
 
     /// All but [`Self::kept_genotypes`]. `together` are the variants of the largest locus, of the
-    /// windows of `effects`, or of `ld`.
+    /// windows of `effects`, or of `ld`; or else the cells of molecular traits' results.
     pub fn bytes(&self, together: usize) -> usize {
         let of_model = |(solver, people)| {
             let fold = Self { solver: Some(solver), size: Size { people, ..self.size }, ..*self };
@@ -170,6 +174,9 @@ impl Footprint {
             given + fold.kinship(solver) + fold.mixed_model(solver) + fold.tasks(together)
         };
         let stages = match self.solver {
+            _ if let Some(molecular) = self.files.molecular => {
+                self.molecular(molecular) + together * F32
+            }
             None => self.regression(together) + self.tasks(0),
             Some(_) if self.analysis == Analysis::Grm => {
                 self.pairs(F32) + self.gathered_strips() + self.tasks(0)
@@ -258,9 +265,12 @@ impl Footprint {
     /// Allele counts, held twice as they are gathered and filtered, and the screens' statistics.
     fn variant_tables(&self) -> usize {
         const STATISTICS: usize = 240;
+        /// Molecular traits have no screen, only prior odds.
+        const ODDS: usize = 24;
+        let statistics = if self.files.molecular.is_some() { ODDS } else { STATISTICS };
         let counts = size_of::<Counts>() + size_of::<u32>();
         let copies = 2 + usize::from(self.is_loco) + usize::from(self.is_encoded);
-        self.files.variants * (copies * counts + STATISTICS)
+        self.files.variants * (copies * counts + statistics)
             + self.files.other_variants * 2 * counts
             + self.kinship_variants * 3 * counts
     }
@@ -361,6 +371,24 @@ impl Footprint {
         let solve = self.vectors(basis + 2 * ranks + solves) + fixed;
         let roots = 4 * self.factor_rows(signals).pow(2) * F64;
         self.vectors(shared_bases) + building.max(sketch).max(solve + roots)
+    }
+
+    /// The values, a copy in the tasks, and what is found for each trait; the kinship; and each thread's batch.
+    fn molecular(&self, Molecular { traits, has_kinship, largest_window, .. }: Molecular) -> usize {
+        /// A survey's alphas, or a posterior's sets and proxies.
+        const PER_TRAIT: usize = 16 << 10;
+        /// K, and as it is decomposed, its eigenvectors twice and their workspace.
+        const MATRICES: usize = 5;
+        /// The rows of G that a window's sampler remembers.
+        const ROWS_OF_G: usize = 512;
+        let rank = if has_kinship { self.size.people } else { 0 };
+        let kinship = rank.pow(2) * (F32 + MATRICES * F64)
+            + usize::from(has_kinship) * self.gathered_strips();
+        let terms = (1 + self.size.covariates + rank) * F64 + self.packed_variant();
+        // The batch's terms, and two copies of one window's.
+        let batch = largest_window * ((MAX_SPREAD + 2) * terms + ROWS_OF_G * F64)
+            + self.vectors(4 * self.size.design());
+        self.vectors(2 * traits) + traits * PER_TRAIT + kinship + self.task_threads * batch
     }
 
     fn regression(&self, windowed: usize) -> usize {

@@ -55,6 +55,8 @@ impl Budget for Plan {
         self.require(
             if is_regression {
                 "a regression on all variants"
+            } else if self.footprint.files.molecular.is_some() {
+                "keeping so many traits' results in an analysis"
             } else {
                 "so large a locus in an analysis"
             },

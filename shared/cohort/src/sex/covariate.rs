@@ -40,7 +40,9 @@ impl SexCovariate {
         if is_spanned(&phenotype.covariates)? {
             return Ok(());
         }
-        if is_spanned(&[(phenotype.name.clone(), phenotype.values.clone())])? {
+        if phenotype.molecular.is_empty()
+            && is_spanned(&[(phenotype.name.clone(), phenotype.values.clone())])?
+        {
             return Err(FileSetError::TraitIsSex(phenotype.name.clone()).into());
         }
         progress.note(&format!("Sex chromosomes are tested, so {name} is added to the covariates"));

@@ -5,7 +5,7 @@
 //!
 //! `sqrt(r / (r + v)) exp(u² / (r + v) / 2)`.
 
-use fineloci_simd::{LANES, dot, exp, vectorised};
+use fineloci_simd::{dot, exp, largest, vectorised};
 
 use crate::conditional::Conditional;
 
@@ -15,6 +15,7 @@ pub struct Chances {
     /// For each variant in play: its odds, and its mean effect if it is drawn.
     pub odds: Vec<f64>,
     pub effects: Vec<f64>,
+    exponents: Vec<f64>,
     pub total: f64,
     /// The odds of a Bayes factor of 1.
     pub unit: f64,
@@ -30,31 +31,32 @@ impl Chances {
         weights: (&[f64], &[u32]),
         g: f64,
     ) {
-        self.odds.resize(totals.len(), 0.0);
-        self.effects.resize(totals.len(), 0.0);
         let size = totals.len();
-        let (odds, effects) = (&mut self.odds[..size], &mut self.effects[..size]);
-        let (scores, variances) = (&given.scores[..size], &given.variances[..size]);
-        let (weights, barred, share) = (&weights.0[..size], &weights.1[..size], g.recip());
+        let [odds, effects, exponents] = [&mut self.odds, &mut self.effects, &mut self.exponents]
+            .map(|it| {
+                it.resize(size, 0.0);
+                &mut it[..]
+            });
         let (highest, total) = vectorised(
             #[inline(always)]
-            || {
+            move || {
+                let (odds, effects, exponents) =
+                    (&mut odds[..size], &mut effects[..size], &mut exponents[..size]);
+                let (scores, variances, totals) =
+                    (&given.scores[..size], &given.variances[..size], &totals[..size]);
+                let (weights, barred, share) = (&weights.0[..size], &weights.1[..size], g.recip());
+                // With no branch, so that it vectorises.
                 for at in 0..size {
-                    let is_open = barred[at] == 0 && totals[at] > 0.0;
-                    let spread = (totals[at] * share + variances[at].max(0.0)).recip();
-                    odds[at] = if is_open { totals[at] * share * spread } else { 0.0 };
-                    effects[at] = if is_open { scores[at] * spread } else { 0.0 };
+                    let open = f64::from(u32::from((barred[at] == 0) & (totals[at] > 0.0)));
+                    let left = if variances[at] > 0.0 { variances[at] } else { 0.0 };
+                    let spread = open / (totals[at] * share + left + (1.0 - open));
+                    effects[at] = scores[at] * spread;
+                    odds[at] = totals[at] * share * spread;
+                    exponents[at] = effects[at] * scores[at];
                 }
-                let mut highest = [0.0; LANES];
-                for (effects, scores) in effects.chunks(LANES).zip(scores.chunks(LANES)) {
-                    for ((highest, effect), score) in highest.iter_mut().zip(effects).zip(scores) {
-                        *highest =
-                            if effect * score > *highest { effect * score } else { *highest };
-                    }
-                }
-                let highest = highest.into_iter().fold(0.0, f64::max);
+                let highest = largest(exponents);
                 for at in 0..size {
-                    odds[at] = odds[at].sqrt() * exp(0.5 * (effects[at] * scores[at] - highest));
+                    odds[at] = odds[at].sqrt() * exp(0.5 * (exponents[at] - highest));
                 }
                 let total = dot(odds, weights);
                 odds.iter_mut().zip(weights).for_each(|(odds, weight)| *odds *= weight);

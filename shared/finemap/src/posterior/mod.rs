@@ -31,6 +31,9 @@ pub struct Sampling {
     pub coverage: f64,
     /// Whether the signals are those of the search's leads, however probable, and no others.
     pub keeps_leads: bool,
+    /// Whether a variant's prior odds count towards the chi-square that a signal needs. Beside a gene they
+    /// are so high that they would make a signal by themselves.
+    pub credits_odds: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,6 +103,8 @@ impl<E: Evidence> Locus<'_, E> {
     pub fn posterior(&mut self, leads: &[usize], sampling: Sampling, seed: u64) -> Posterior {
         self.thin(leads);
         let (variants, searched) = (self.len(), self.places(leads));
+        let log_weights = self.log_weights();
+        let credit = |it: usize| if sampling.credits_odds { 2.0 * log_weights[it] } else { 0.0 };
         let mut sampler = Sampler::new(self, leads, sampling.prior, seed);
         let sweeps = sampler.sweeps();
 
@@ -108,7 +113,9 @@ impl<E: Evidence> Locus<'_, E> {
         for _ in 0..sweeps / 3 {
             sampler.sweep(|step| first.add(&step));
             let strong = |(slot, &chi_square): (&Slot, &f64)| match *slot {
-                Slot::Holds(variant, _) if chi_square > Policy::MIN_SIGNAL_CHI_SQUARE => {
+                Slot::Holds(variant, _)
+                    if chi_square + credit(variant) > Policy::MIN_SIGNAL_CHI_SQUARE =>
+                {
                     Some(variant)
                 }
                 _ => None,

@@ -45,7 +45,7 @@ pub struct Step<'a> {
 pub struct Sampler<'a, 'b, E> {
     pub locus: &'a mut Locus<'b, E>,
     pub slots: Vec<Slot>,
-    /// The chi-square of each slot's variant given the others when it was drawn, and what its prior odds are worth.
+    /// The chi-square of each slot's variant given the others when it was drawn.
     pub chi_squares: Vec<f64>,
     pub idle: LoneVariants,
     prior: CausalPrior,
@@ -136,9 +136,11 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
             }
             counts
         };
-        let mut draws: Vec<_> = (0..sweeps).map(draw).collect();
+        let mut draws = Vec::from_iter((0..sweeps).map(draw)).split_off(Policy::WARM_UP);
+        draws.sort_unstable();
+        let draws = draws.chunk_by(|a, b| a == b).map(|it| (it[0], it.len() as u16)).collect();
         let Self { prior, weight, locus, .. } = self;
-        Tally { prior, weight, precision: locus.precision, draws: draws.split_off(Policy::WARM_UP) }
+        Tally { prior, weight, precision: locus.precision, draws }
     }
 
     pub fn sweep(&mut self, mut observe: impl FnMut(Step)) {
@@ -222,8 +224,7 @@ impl<'a, 'b, E: Evidence> Sampler<'a, 'b, E> {
         let drawn = self.random.random::<f64>() * all;
         self.slots[slot] = if drawn < chances.total {
             let variant = pick(&chances.odds, drawn);
-            self.chi_squares[slot] =
-                given.statistic(variant).z().powi(2) + 2.0 * libm::log(self.weights[variant]);
+            self.chi_squares[slot] = given.statistic(variant).z().powi(2);
             if !self.locus.has_row(variant) {
                 let likely = likeliest_unknown(self.locus, &chances.odds, variant);
                 self.locus.rows(&likely);

@@ -1,6 +1,6 @@
 //! One signal, and its credible set.
 
-use fineloci_stats::{Policy, log_add, logistic};
+use fineloci_stats::{Policy, log_add, logistic, normal};
 use libm::{exp, log};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,8 @@ pub struct Signal<V> {
     pub standard_error: f64,
     /// By the likelihood, where the effect is too large for Wald's.
     pub chi_square: Option<f64>,
+    /// Of the residual variance, where there may be so few that beta over its error is not normal.
+    pub freedom: Option<f64>,
     /// That it holds a causal variant.
     pub probability: f64,
     /// By falling PIP.
@@ -38,7 +40,13 @@ pub struct Member<V> {
 impl<V: Copy> Signal<V> {
     /// Of the lead, given the other leads.
     pub fn z(&self) -> f64 {
-        (self.beta / self.standard_error).abs().max(self.chi_square.unwrap_or(0.0).sqrt())
+        let wald = self.to_normal(self.beta / self.standard_error).abs();
+        wald.max(self.chi_square.unwrap_or(0.0).sqrt())
+    }
+
+    /// The z that has the tail of an effect over its standard error.
+    pub fn to_normal(&self, ratio: f64) -> f64 {
+        self.freedom.map_or(ratio, |it| normal::of_student(ratio, it))
     }
 
     /// The least r² between the lead and a member of its set.
@@ -53,13 +61,14 @@ impl<V: Copy> Signal<V> {
             pip,
             alpha,
         };
-        let Self { beta, standard_error, chi_square, probability, .. } = *self;
+        let Self { beta, standard_error, chi_square, freedom, probability, .. } = *self;
         let [set, proxies] = [&self.set, &self.proxies].map(|it| it.iter().map(member).collect());
         Signal {
             lead: member(&self.lead),
             beta,
             standard_error,
             chi_square,
+            freedom,
             probability,
             set,
             proxies,
@@ -79,6 +88,7 @@ impl Signal<usize> {
             beta: 0.0,
             standard_error: 0.0,
             chi_square: None,
+            freedom: None,
             probability,
             set: Vec::new(),
             proxies,

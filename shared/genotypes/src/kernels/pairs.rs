@@ -32,6 +32,16 @@ macro_rules! pair_kernels {
 
         #[target_feature(enable = $feature)]
         pub fn dot(tile: &DotTile, totals: &mut [[i32; 4]]) {
+            // Among few people, clearing sums that are not used would take as long as the products.
+            match totals.len() {
+                ..=3 => dot_within::<3>(tile, totals),
+                4..=12 => dot_within::<12>(tile, totals),
+                _ => dot_within::<{ super::DOT_COLUMNS }>(tile, totals),
+            }
+        }
+
+        #[target_feature(enable = $feature)]
+        fn dot_within<const COLUMNS: usize>(tile: &DotTile, totals: &mut [[i32; 4]]) {
             let (zero, nibble) = (splat(0), splat(0x0f0f_0f0f));
             // For each row, the values of a nibble's two codes.
             let mut tables = [[zero; 2]; 4];
@@ -40,7 +50,7 @@ macro_rules! pair_kernels {
                 let places = bytemuck::cast([0u32, 0x0101_0101, 0x0202_0202, 0x0303_0303]);
                 *tables = [low, look_up(low, splat_lane(places))];
             }
-            let mut sums = vec![[[zero; SUMS]; 4 / SUMS]; totals.len()];
+            let mut sums = [[[zero; SUMS]; 4 / SUMS]; COLUMNS];
             for strip in 0..tile.rows[0].len() {
                 for row in tile.next {
                     _mm_prefetch::<_MM_HINT_T1>(row.as_ptr().wrapping_add(strip).cast());
@@ -73,7 +83,7 @@ macro_rules! pair_kernels {
                     }
                 }
             }
-            for (total, sums) in totals.iter_mut().zip(sums) {
+            for (total, &sums) in totals.iter_mut().zip(&sums) {
                 *total = bytemuck::cast(sum_each(bytemuck::cast(sums)));
             }
         }

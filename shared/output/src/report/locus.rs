@@ -190,7 +190,7 @@ impl Locus {
         let (lead, runs) = (signal.lead.variant.0, &mapped.loci[detail.locus].extent.0);
         let (earlier, rest) = runs.split_at(runs.partition_point(|run| run.end <= lead));
         let (run, before) = (&rest[0], earlier.iter().map(Range::len).sum::<usize>());
-        let z = |variant: usize| f64::from(detail.evidence.z[before + variant - run.start]);
+        let z = |it: usize| signal.to_normal(detail.evidence.z[before + it - run.start].into());
         let is_other = |&it: &usize| it != place && mapped.details[it].locus == detail.locus;
         let others = (0..mapped.signals.len()).filter(is_other);
         let others: Vec<_> = others.map(|it| (it + 1, &mapped.signals[it].lead)).collect();

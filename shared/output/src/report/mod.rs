@@ -13,6 +13,7 @@ mod kinship;
 mod ld;
 mod locus;
 mod manhattan;
+mod molecular;
 mod plot;
 mod scores;
 mod sharing;
@@ -83,6 +84,7 @@ pub fn write(
             let unresolved = Serde(found.as_ref().map(|found| signals::unresolved(scan, found)));
             context! { unresolved, ..association(&scan.genome, &scan.scan.z, mapped.unwrap_or_default()) }
         }
+        Findings::Molecular(found) => molecular::plots(found, genes),
         Findings::Effects(found) => effects::plots(&found.genome, &found.z, &found.effects),
         Findings::Validation(_, found) => {
             context! { folds => Serde(folds::plot(&found.folds)), chosen => Serde(folds::chosen(&found.folds)) }
@@ -130,7 +132,7 @@ fn association(sites: &dyn Sites, z: &[f64], mapped: Mapped) -> Value {
         quantiles => Serde(manhattan::quantiles(z)),
         strongest => Serde(signals::strongest(&axis, z)),
         iterations => Serde(manhattan::iterations(&axis, mapped.iterations)),
-        signals => Serde(signals::describe(&axis, z, mapped)),
+        signals => Serde(signals::describe(&axis, z, mapped, signals::PLOTTED)),
         has_genes => mapped.genes.is_some(),
         disequilibrium => signals::pervasive_disequilibrium(&axis),
     }
@@ -157,6 +159,7 @@ fn render(template: &str, context: Value) -> io::Result<String> {
         "style.css",
         "parts.html",
         "run.html",
+        "molecular.html",
         "scan.html",
         "unresolved.html",
         "effects.html",

@@ -121,7 +121,13 @@ pub fn pervasive_disequilibrium(axis: &Axis) -> Option<f64> {
     (share > PERVASIVE).then_some(share)
 }
 
-pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], mapped: Mapped) -> Vec<SignalRow<'a>> {
+/// The strongest are `plotted`.
+pub fn describe<'a>(
+    axis: &Axis<'a>,
+    z: &[f64],
+    mapped: Mapped,
+    plotted: usize,
+) -> Vec<SignalRow<'a>> {
     let signals = mapped.signals;
     let set_row = |member: &Member| SetRow {
         site: Site::new(axis, z, member.variant.0),
@@ -130,7 +136,7 @@ pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], mapped: Mapped) -> Vec<SignalRow
     };
     let mut by_strength: Vec<_> = signals.iter().enumerate().collect();
     by_strength.sort_by(|a, b| b.1.z().total_cmp(&a.1.z()));
-    let points = (POINTS / signals.len().clamp(1, PLOTTED)).min(3000);
+    let points = (POINTS / signals.len().clamp(1, plotted)).min(3000);
     let row = |(rank, (place, signal)): (usize, (usize, &Signal))| SignalRow {
         number: place + 1,
         lead: Site::new(axis, z, signal.lead.variant.0),
@@ -143,9 +149,9 @@ pub fn describe<'a>(axis: &Axis<'a>, z: &[f64], mapped: Mapped) -> Vec<SignalRow
         pip: signal.lead.pip,
         set_size: signal.set.len(),
         set_min_r2: signal.min_r2(),
-        set: signal.set.iter().take(if rank < PLOTTED { 8 } else { 0 }).map(set_row).collect(),
+        set: signal.set.iter().take(if rank < plotted { 8 } else { 0 }).map(set_row).collect(),
         equilibrium: Equilibrium::new(axis, signal.lead.variant.0),
-        locus: (rank < PLOTTED).then(|| Locus::new(axis, z, mapped, place, points)),
+        locus: (rank < plotted).then(|| Locus::new(axis, z, mapped, place, points)),
     };
     let mut rows: Vec<_> = by_strength.into_iter().take(LISTED).enumerate().map(row).collect();
     rows.sort_by_key(|it| it.number);

@@ -74,6 +74,7 @@ fn ten_million_variants_with_5000_signals_and_20_iterations_take_under_5_mb() {
             beta,
             standard_error,
             chi_square: None,
+            freedom: None,
             probability: 1.0,
             set,
             proxies,

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use fineloci_analysis::{FineMap, Genome};
+use fineloci_analysis::{FineMap, Genome, Locus, MolecularMap};
 use fineloci_finemap::{VariantIndex, loci::Extent};
 use fineloci_tables::{FactorVariant, factor_columns};
 
@@ -32,15 +32,27 @@ fn distinct(name: String, taken: &mut HashSet<String>) -> String {
     free
 }
 
-/// A variant's name, unless one before it in its locus has the same position and alleles.
-fn name(genome: &Genome, variants: &[VariantIndex], place: usize) -> String {
-    let own = genome.variant(variants[place]);
-    let before = variants[..place].iter().rev().map(|&it| genome.variant(it));
-    let here = before.take_while(|it| own.position > 0 && it.position == own.position);
+/// A variant's name, unless one before it in the genome has the same position and alleles.
+fn name(genome: &Genome, variant: VariantIndex) -> String {
+    let own = genome.variant(variant);
+    let before = VariantIndex::each(0..variant.0).rev().map(|it| genome.variant(it));
+    let here = before.take_while(|it| {
+        own.position > 0 && (it.position, it.chromosome) == (own.position, own.chromosome)
+    });
     match here.filter(|it| it.alleles() == own.alleles()).count() {
         0 => FactorVariant::name_of(own),
         copies => format!("{}_{}", FactorVariant::name_of(own), copies + 1),
     }
+}
+
+/// A locus that has signals.
+struct Rows<'a> {
+    trait_name: &'a str,
+    region: String,
+    extent: Extent,
+    /// The places in it, in order, that have no row.
+    untested: Vec<usize>,
+    factors: Vec<&'a [f32]>,
 }
 
 /// `z` is the first screen's, which says what was tested.
@@ -51,24 +63,49 @@ pub fn write_bayes_factors(
     found: &FineMap,
     folder: &Path,
 ) -> Result<(), Error> {
-    let mut factors = vec![Vec::new(); found.loci.len()];
-    found.details.iter().for_each(|it| factors[it.locus].push(&it.evidence.log_bayes_factors));
-    let (mut loci, mut rows, mut regions) = (Vec::new(), Vec::new(), HashSet::new());
-    for (locus, factors) in found.loci.iter().zip(factors).filter(|it| !it.1.is_empty()) {
-        let variants = locus.extent.variants();
-        let tested = (0..variants.len()).filter(|&place| z[variants[place]].is_finite());
-        rows.extend(tested.map(|place| (loci.len(), place)));
-        loci.push((distinct(region(genome, &locus.extent), &mut regions), variants, factors));
-    }
-    let most = loci.iter().map(|it| it.2.len()).max().unwrap_or(0);
-    let columns = factor_columns(most);
-    bgzf::write(&folder.join(FILE), &columns.join(" "), &rows, |(locus, place), text| {
-        let (region, variants, factors) = &loci[locus];
-        let variant = genome.variant(variants[place]);
+    let (mut factors, mut regions) = (vec![Vec::new(); found.loci.len()], HashSet::new());
+    found.details.iter().for_each(|it| factors[it.locus].push(&it.evidence.log_bayes_factors[..]));
+    let with_signals = found.loci.iter().zip(factors).filter(|it| !it.1.is_empty());
+    let loci = with_signals.map(|(Locus { extent, .. }, factors)| Rows {
+        trait_name,
+        region: distinct(region(genome, extent), &mut regions),
+        extent: extent.clone(),
+        untested: (0..)
+            .zip(extent.variants())
+            .filter(|it| !z[it.1].is_finite())
+            .map(|it| it.0)
+            .collect(),
+        factors,
+    });
+    write(genome, &Vec::from_iter(loci), folder)
+}
+
+pub fn write_molecular_factors(found: &MolecularMap, folder: &Path) -> Result<(), Error> {
+    let loci = found.mapped().filter(|it| !it.1.signals.is_empty()).map(|(mapped, posterior)| {
+        let extent = Extent(vec![mapped.window.clone()]);
+        Rows {
+            trait_name: &mapped.of.name,
+            region: region(&found.genome, &extent),
+            extent,
+            untested: posterior.untested.clone(),
+            factors: posterior.signals.iter().map(|it| &it.1.log_bayes_factors[..]).collect(),
+        }
+    });
+    write(&found.genome, &Vec::from_iter(loci), folder)
+}
+
+fn write(genome: &Genome, loci: &[Rows], folder: &Path) -> Result<(), Error> {
+    let columns = factor_columns(loci.iter().map(|it| it.factors.len()).max().unwrap_or(0));
+    let sizes = loci.iter().map(|it| it.factors[0].len());
+    bgzf::write_groups(&folder.join(FILE), &columns.join(" "), sizes, |locus, place, text| {
+        let Rows { trait_name, region, extent, untested, factors } = &loci[locus];
+        let index = extent.variant(place).filter(|_| untested.binary_search(&place).is_err());
+        let Some(index) = index else { return };
+        let variant = genome.variant(index);
         let row = Row::new(text)
             .name(trait_name)
             .name(region)
-            .name(&name(genome, variants, place))
+            .name(&name(genome, index))
             .name(variant.chromosome.lettered_name())
             .integer(variant.position);
         let row = factors.iter().fold(row, |row, it| row.four_decimals(it[place].into()));

@@ -12,6 +12,9 @@ use super::{
 };
 use crate::{Error, error::write_file};
 
+pub(super) const PIP_COLUMNS: &str =
+    "chromosome position variant effect_allele other_allele locus pip posterior_beta";
+
 pub fn write_loci(scan: &Association, found: &FineMap, folder: &Path) -> Result<(), Error> {
     let mut table = header(
         "locus chromosome first_position last_position variants best_variant neg_log_10_p_value \
@@ -39,18 +42,10 @@ pub fn write_loci(scan: &Association, found: &FineMap, folder: &Path) -> Result<
 }
 
 pub fn write_pips(scan: &Association, found: &FineMap, folder: &Path) -> Result<(), Error> {
-    const COLUMNS: &str =
-        "chromosome position variant effect_allele other_allele locus pip posterior_beta";
     let loci = found.locus_of_each();
     let tested: Vec<_> = scan.genome.indices().filter(|&it| scan.scan.z[it].is_finite()).collect();
-    bgzf::write(&folder.join("pips.tsv.gz"), COLUMNS, &tested, |index, text| {
-        let variant = scan.genome.variant(index);
-        let row = Row::new(text)
-            .text(variant.chromosome.name())
-            .integer(variant.position)
-            .text(variant.id)
-            .text(variant.effect_allele)
-            .text(variant.other_allele);
+    bgzf::write(&folder.join("pips.tsv.gz"), PIP_COLUMNS, &tested, |index, text| {
+        let row = Row::new(text).site(scan.genome.variant(index));
         let row = match loci[index] {
             Some(place) => row.integer(place + 1),
             None => row.text("NA"),

@@ -7,6 +7,7 @@ mod cv;
 mod effects;
 mod ld;
 mod loci;
+mod molecular;
 mod row;
 mod scan;
 mod score;
@@ -19,6 +20,7 @@ pub use self::{
     effects::write_effects,
     ld::write_ld,
     loci::{write_loci, write_pips},
+    molecular::{NOMINAL, write_molecular},
     scan::write_scan,
     score::{WEIGHTS as SCORE_WEIGHTS, write_score_weights, write_scores},
     signals::{all_signals, write_signals},

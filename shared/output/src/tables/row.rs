@@ -1,6 +1,6 @@
 //! One line of a tab-separated table. It ends when it is dropped.
 
-use fineloci_tables::Variant;
+use fineloci_tables::{MolecularTrait, Variant};
 
 const DIGITS: i32 = 6;
 
@@ -13,6 +13,11 @@ impl<'a> Row<'a> {
 
     pub fn new(table: &'a mut Vec<u8>) -> Self {
         Self(table)
+    }
+
+    /// It starts with the name of a molecular trait, if it is of one.
+    pub fn of_trait(table: &'a mut Vec<u8>, of: Option<&MolecularTrait>) -> Self {
+        of.iter().fold(Self(table), |row, it| row.name(&it.name))
     }
 
     pub fn text(self, text: &str) -> Self {
@@ -72,6 +77,15 @@ impl<'a> Row<'a> {
             .number(weight)
             .text(variant.chromosome.name())
             .integer(variant.position)
+            .text(variant.other_allele)
+    }
+
+    /// The variant's chromosome, position, ID and alleles.
+    pub fn site(self, variant: Variant) -> Self {
+        self.text(variant.chromosome.name())
+            .integer(variant.position)
+            .text(variant.id)
+            .text(variant.effect_allele)
             .text(variant.other_allele)
     }
 

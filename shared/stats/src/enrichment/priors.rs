@@ -98,19 +98,43 @@ impl Priors {
             cells.zip(standardised(&values)).for_each(|(cell, score)| *cell = score);
         }
 
-        let all: Vec<u32> = (0..variants as u32).collect();
-        if width > 0 {
-            priors.class_of = all;
-            priors.describe_classes(variants);
-            return priors;
+        priors.class_of = (0..variants as u32).collect();
+        priors.classified()
+    }
+
+    /// The same annotations, with other given priors.
+    #[must_use]
+    pub fn with_given(&self, given: Given) -> Self {
+        let mut priors = Self {
+            given: Some(given),
+            starts: vec![0],
+            members: Vec::new(),
+            scores: Vec::new(),
+            ..self.clone()
+        };
+        for (variant, class) in (0..).zip(&mut priors.class_of) {
+            let (members, scores) = self.class(std::mem::replace(class, variant) as usize);
+            priors.members.extend(members);
+            priors.scores.extend(scores);
+            priors.starts.push(priors.members.len());
+        }
+        priors.classified()
+    }
+
+    /// From a class for each variant.
+    fn classified(mut self) -> Self {
+        let all = self.class_of.clone();
+        if self.names.len() > self.binary {
+            self.describe_classes(all.len());
+            return self;
         }
         let mut firsts = HashMap::new();
         let first_alike = |&variant: &u32| {
-            let given = priors.given.as_ref().map(|it| it.values[variant as usize].to_bits());
-            *firsts.entry((priors.class(variant as usize).0, given)).or_insert(variant)
+            let given = self.given.as_ref().map(|it| it.values[variant as usize].to_bits());
+            *firsts.entry((self.class(variant as usize).0, given)).or_insert(variant)
         };
-        priors.class_of = all.iter().map(first_alike).collect();
-        priors.select(&all)
+        self.class_of = all.iter().map(first_alike).collect();
+        self.select(&all)
     }
 
     pub fn is_empty(&self) -> bool {

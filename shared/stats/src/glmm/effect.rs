@@ -78,7 +78,7 @@ impl Effect<'_> {
     }
 
     /// K, in double precision.
-    pub(super) fn dense(&self, people: usize) -> Result<Array2<f64>, FitError> {
+    pub fn dense(&self, people: usize) -> Result<Array2<f64>, FitError> {
         match self {
             Self::Matrix(matrix) => Ok(matrix.mapv(f64::from)),
             _ => self.apply(Array2::eye(people).view()),

@@ -35,7 +35,7 @@ impl Fit {
         self.eta.mapv(|eta| family.mean(eta))
     }
 
-    pub(super) fn noise(&self, family: Family) -> Array1<f64> {
+    pub(crate) fn noise(&self, family: Family) -> Array1<f64> {
         match family.is_linear() {
             true => Array1::zeros(self.eta.len()),
             false => self.eta.mapv(|eta| self.dispersion / family.weight(family.mean(eta))),

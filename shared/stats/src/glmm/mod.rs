@@ -32,6 +32,7 @@ pub use fit::Fit;
 use ndarray::{Array1, Array2, ArrayView2};
 pub use packed::PackedDesign;
 pub use plain::PlainFit;
+pub(crate) use reml::MIN_RESIDUAL;
 pub use score_model::ScoreModel;
 pub use sketch::{directions, factor_among};
 pub use spectral::SpectralBasis;

@@ -14,7 +14,7 @@ use ndarray::{Array1, Array2, Axis, Zip};
 use super::{Covariance, Effect, FitError};
 
 /// The least residual variance, over the trait's or over Poisson's. It keeps H invertible where K is singular.
-pub(super) const MIN_RESIDUAL: f64 = 1e-4;
+pub(crate) const MIN_RESIDUAL: f64 = 1e-4;
 /// The share of the residual variance that one step may take away.
 pub(super) const MAX_FALL: f64 = 0.8;
 

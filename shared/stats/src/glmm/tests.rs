@@ -1,5 +1,6 @@
 //! Fits against their own estimating equations, closed forms, and each other.
 
+use fineloci_linalg::inverse_root;
 use libm::{exp, log};
 use ndarray::{Array1, Array2, Axis, s};
 use rand::{RngExt, SeedableRng};

@@ -45,7 +45,7 @@ impl MissingCodes {
     }
 
     /// A code of 0 is for the trait alone: no one means to drop a sex or the non-smokers by it.
-    pub(super) fn has_number(&self, value: f64, role: Role) -> bool {
+    pub(crate) fn has_number(&self, value: f64, role: Role) -> bool {
         self.numbers.contains(&value)
             && (value != 0.0 || !matches!(role, Role::Continuous | Role::Categorical))
     }

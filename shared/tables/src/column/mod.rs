@@ -11,10 +11,12 @@ pub use self::{
     levels::Levels,
     missing::{MissingCodes, Role},
 };
-use crate::{Fault, FileError, Table, ValueProblem, cell::number, table::Separator};
+use crate::{
+    Fault, FileError, Table, ValueProblem,
+    cell::{LARGEST_NUMBER, number},
+    table::Separator,
+};
 
-/// Beyond this, squares and sums of a column would overflow.
-const LARGEST_NUMBER: f64 = 1e100;
 /// `exp` of more than this is no rate or odds that anyone means.
 const LARGEST_OFFSET: f64 = 100.0;
 
@@ -74,33 +76,12 @@ impl<'a> Column<'a> {
     fn numbers(&self, word: ValueProblem) -> Result<Vec<f64>, FileError> {
         let parse = |(person, cell)| number(cell).ok_or_else(|| self.problem(person, word));
         let values = self.cells().enumerate().map(parse).collect::<Result<_, _>>()?;
-        if let Some(person) = self.ambiguous_mark() {
+        if let Some(person) =
+            ambiguous_mark(self.cells(), self.table.separator == Separator::Semicolon)
+        {
             return Err(self.problem(person, ValueProblem::AmbiguousMark));
         }
         self.require(values, |value| value.abs() < LARGEST_NUMBER, ValueProblem::NotNumber)
-    }
-
-    /// A cell such as `1,234` that the rest of the column does not show to be a decimal.
-    fn ambiguous_mark(&self) -> Option<usize> {
-        let first_with = |mark| self.cells().position(|cell| cell.contains(mark));
-        let (mark, first) = match (first_with(','), first_with('.')) {
-            (Some(comma), Some(_)) => return Some(comma),
-            (Some(comma), None) => (',', comma),
-            (None, point) => ('.', point?),
-        };
-        let may_be_thousands = |cell: &str| {
-            let Some((whole, rest)) = cell.trim_start_matches('-').split_once(mark) else {
-                return true;
-            };
-            (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
-        };
-        // Three decimals throughout are no surprise after a point, or between semicolons.
-        let is_usual = mark == '.' || self.table.separator == Separator::Semicolon;
-        let is_bare = |cell: &str| {
-            number(cell).is_some_and(|it| it == 0.0 || it < 0.0 && Sentinel::is_usual(it))
-        };
-        let is_expected = is_usual && self.cells().all(|cell| cell.contains(mark) || is_bare(cell));
-        (!is_expected && self.cells().all(may_be_thousands)).then_some(first)
     }
 
     fn require(
@@ -115,7 +96,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn cells(&self) -> impl Iterator<Item = &'a str> {
+    fn cells(&self) -> impl Iterator<Item = &'a str> + Clone {
         self.rows.iter().map(|&row| self.table.cell(row as usize, self.index))
     }
 
@@ -124,4 +105,29 @@ impl<'a> Column<'a> {
         let value = self.table.cell(row, self.index).chars().take(60).collect();
         self.table.fault_in(row, Fault::Value { column: self.name().to_owned(), value, problem })
     }
+}
+
+/// A cell such as `1,234` that the rest of its column does not show to be a decimal.
+pub(crate) fn ambiguous_mark<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    has_semicolons: bool,
+) -> Option<usize> {
+    let first_with = |mark| cells.clone().position(|cell| cell.contains(mark));
+    let (mark, first) = match (first_with(','), first_with('.')) {
+        (Some(comma), Some(_)) => return Some(comma),
+        (Some(comma), None) => (',', comma),
+        (None, point) => ('.', point?),
+    };
+    let may_be_thousands = |cell: &str| {
+        let Some((whole, rest)) = cell.trim_start_matches('-').split_once(mark) else {
+            return true;
+        };
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    };
+    // Three decimals throughout are no surprise after a point, or between semicolons.
+    let is_usual = mark == '.' || has_semicolons;
+    let is_bare =
+        |cell: &str| number(cell).is_some_and(|it| it == 0.0 || it < 0.0 && Sentinel::is_usual(it));
+    let is_expected = is_usual && cells.clone().all(|cell| cell.contains(mark) || is_bare(cell));
+    (!is_expected && cells.clone().all(may_be_thousands)).then_some(first)
 }

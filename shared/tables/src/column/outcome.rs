@@ -3,12 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::{Column, Role, number, tally::Tally};
-use crate::{Fault, FileError, ValueProblem, some_of};
+use crate::{Fault, FileError, ValueProblem, cell::is_count, some_of};
 
 const CASES: [&str; 6] = ["true", "t", "yes", "y", "case", "affected"];
 const CONTROLS: [&str; 6] = ["false", "f", "no", "n", "control", "unaffected"];
-/// Whole numbers are exact up to about here.
-const LARGEST_COUNT: f64 = 9e15;
 /// Ranges of a quantitative trait whose variance, and its inverse, single precision can hold.
 const RANGES: RangeInclusive<f64> = 1e-14..=1e14;
 
@@ -26,7 +24,6 @@ impl Column<'_> {
     }
 
     pub fn counts(&self) -> Result<Vec<f64>, FileError> {
-        let is_count = |value: f64| value.fract() == 0.0 && (0.0..LARGEST_COUNT).contains(&value);
         let values = self.numbers(ValueProblem::NotNumber)?;
         let values = self.require(values, is_count, ValueProblem::NotCount)?;
         self.refuse_codes(&values, Role::Count)?;

@@ -3,10 +3,11 @@
 mod annotation;
 mod follow_up;
 mod kinship;
+mod molecular;
 
 use std::fmt;
 
-pub use self::{annotation::*, follow_up::*, kinship::KinshipFault};
+pub use self::{annotation::*, follow_up::*, kinship::KinshipFault, molecular::MolecularFault};
 
 pub(crate) const MAX_BYTES: u64 = 4 << 30;
 
@@ -48,6 +49,8 @@ pub enum Fault {
     Factors(#[from] FactorFault),
     #[error(transparent)]
     Genes(#[from] GeneFault),
+    #[error(transparent)]
+    Molecular(#[from] MolecularFault),
     #[error(transparent)]
     Weights(#[from] WeightFault),
     #[error("more than {} GiB of text, which is the limit", MAX_BYTES >> 30)]

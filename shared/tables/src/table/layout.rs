@@ -17,11 +17,14 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// The header is a line with the cell `id_column`. Titles and comments above it are skipped.
     pub fn with_header(text: &'a str, id_column: &str) -> Option<Self> {
+        Self::with_header_that(text, |cells| cells.iter().any(|cell| is_named(cell, id_column)))
+    }
+
+    /// The header is a line whose cells pass.
+    pub fn with_header_that(text: &'a str, passes: impl Fn(&[String]) -> bool) -> Option<Self> {
         let header = |(first_line, rest): (usize, &'a str)| {
             let text = rest.trim_start_matches(['#', ' ']);
-            let has_id = |separator: &Separator| {
-                separator.cells(first_of(text)).iter().any(|cell| is_named(cell, id_column))
-            };
+            let has_id = |separator: &Separator| passes(&separator.cells(first_of(text)));
             let separators: Vec<_> =
                 [Tab, Semicolon, Comma, Blanks].into_iter().filter(has_id).collect();
             (!separators.is_empty()).then_some(Self {

@@ -7,6 +7,7 @@ mod list;
 mod people;
 mod read;
 mod separator;
+mod transposed;
 mod unnamed;
 
 use std::collections::HashMap;
@@ -31,6 +32,8 @@ pub(crate) enum Dialect {
     Psam,
     /// There are no IDs: the rows are the people of the genotypes, in order.
     Gemma,
+    /// The file has a column for each person, so a row here is on no line of its own.
+    Transposed,
 }
 
 /// Every cell is kept as text, until a `Column` says what it should be.
@@ -143,7 +146,10 @@ impl Table {
     }
 
     pub(crate) fn fault_in(&self, row: usize, fault: Fault) -> FileError {
-        FileError::at(&self.name, self.lines[row], fault)
+        match self.dialect {
+            Dialect::Transposed => self.fault(fault),
+            _ => FileError::at(&self.name, self.lines[row], fault),
+        }
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> &str {

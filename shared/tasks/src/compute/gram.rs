@@ -3,7 +3,7 @@
 //! The rest of the genome acts on them as the spectral form does: `P0 = rho (D - F'F)`. So G is `rho X'D X`
 //! and a few terms of rank one. The kinship variants in and around the stretch then add terms of their own.
 
-use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
+use std::{cell::OnceCell, collections::BTreeSet, ops::Range, rc::Rc};
 
 use fineloci_finemap::Statistic;
 use fineloci_genotypes::{Block, Columns, Counts, Imputation, Sums};
@@ -20,14 +20,16 @@ const AT_ONCE: usize = 48;
 #[derive(Clone)]
 pub(super) struct Term {
     pub weight: f64,
-    pub values: Vec<f64>,
+    pub values: Rc<Vec<f64>>,
 }
 
 /// Its variants are the tested ones that are kept, and then for a time the kinship's other ones.
 #[derive(Clone)]
 pub struct LocalGram<'a> {
-    model: &'a LocalModel,
+    pub model: &'a LocalModel,
     is_exact: bool,
+    /// As the projector has it.
+    explained: f64,
     /// rho.
     scale: f64,
     /// D's largest entry, and D in 127ths of it.
@@ -72,16 +74,69 @@ impl<'a> LocalGram<'a> {
             Some(false) => 0.0,
             _ => model.kinship_variance * counts.kinship_weight(),
         };
+        let priors = counts.enumerate().map(prior).collect();
+        let mut gram = Self { priors, others, ..Self::blank(tested, projector, model, scale) };
+        gram.load(projector, !projector.is_exact && (is_locus || (has_kinship && own.reads_ld())));
+        if has_kinship {
+            gram.allow_for_kinship(own, absorbs);
+        }
+        gram.others = None;
+        gram.keep(&gram.kept.clone());
+        gram.drop_explained();
+        Ok(gram)
+    }
+
+    /// What [`Self::part`] needs of some variants, whatever the fit. It has no kinship variants of its own.
+    pub fn of_block(tested: Block, projector: &PackedProjector, model: &'a LocalModel) -> Self {
+        let mut gram = Self::blank(tested.into(), projector, model, 1.0);
+        gram.load(projector, true);
+        gram
+    }
+
+    /// A run of those variants under one fit, which gives them its `P y*`, its rho, and its shares of F's first directions.
+    pub fn part(&self, run: Range<usize>, residual: &Columns, scale: f64, shares: &[f64]) -> Self {
+        let term = |(term, share): (&Term, &f64)| Term {
+            weight: -scale * share,
+            values: term.values[run.clone()].to_vec().into(),
+        };
+        let scores = self.tested.centred_among(run.clone(), Imputation::Exact).project(residual);
+        let mut part = Self {
+            scale,
+            rounded_weights: self.rounded_weights.clone(),
+            tested: self.tested.clone(),
+            kept: run.clone().collect(),
+            others: None,
+            priors: Vec::new(),
+            scores: scores.into_iter().collect(),
+            sums: self.sums[run.clone()].to_vec(),
+            totals: self.totals[run.clone()].to_vec(),
+            variances: Vec::new(),
+            terms: self.terms.iter().zip(shares).map(term).collect(),
+            ..*self
+        };
+        part.variances = part.diagonal(false);
+        part.explained *= scale;
+        part.drop_explained();
+        part
+    }
+
+    fn blank(
+        tested: Rc<Block>,
+        projector: &PackedProjector,
+        model: &'a LocalModel,
+        scale: f64,
+    ) -> Self {
         let weight = |share: &f64| if projector.is_exact { scale } else { -scale * share };
-        let mut gram = Self {
+        Self {
             model,
             is_exact: projector.is_exact,
+            explained: projector.explained,
             scale,
-            priors: counts.enumerate().map(prior).collect(),
+            priors: Vec::new(),
             kept: (0..tested.len()).collect(),
             rounded_weights: Rc::default(),
             tested,
-            others,
+            others: None,
             scores: Vec::new(),
             sums: Vec::new(),
             totals: Vec::new(),
@@ -89,19 +144,15 @@ impl<'a> LocalGram<'a> {
             terms: projector
                 .shares
                 .iter()
-                .map(|it| Term { weight: weight(it), values: Vec::new() })
+                .map(|it| Term { weight: weight(it), values: Rc::default() })
                 .collect(),
-        };
-        gram.load(projector, !projector.is_exact && (is_locus || (has_kinship && own.reads_ld())));
-        if has_kinship {
-            gram.allow_for_kinship(own, absorbs);
         }
-        gram.others = None;
-        gram.keep(&gram.kept.clone());
-        for (variance, total) in gram.variances.iter_mut().zip(&gram.totals) {
-            *variance = if *variance > projector.explained * total { *variance } else { 0.0 };
+    }
+
+    fn drop_explained(&mut self) {
+        for (variance, total) in self.variances.iter_mut().zip(&self.totals) {
+            *variance = if *variance > self.explained * total { *variance } else { 0.0 };
         }
-        Ok(gram)
     }
 
     fn load(&mut self, projector: &PackedProjector, has_rows: bool) {
@@ -111,7 +162,7 @@ impl<'a> LocalGram<'a> {
                 for (term, column) in
                     self.terms.iter_mut().zip(products.columns().into_iter().skip(1))
                 {
-                    term.values.extend(column);
+                    Rc::make_mut(&mut term.values).extend(column);
                 }
             });
             self.totals.extend(block.squared(Imputation::Exact).project(&projector.diagonal));
@@ -252,10 +303,11 @@ impl<'a> LocalGram<'a> {
     }
 
     pub fn keep(&mut self, variants: &[usize]) {
-        let own = [&mut self.scores, &mut self.sums, &mut self.totals, &mut self.variances];
-        for values in own.into_iter().chain(self.terms.iter_mut().map(|it| &mut it.values)) {
-            *values = variants.iter().map(|&it| values[it]).collect();
+        let select = |values: &[f64]| Vec::from_iter(variants.iter().map(|&it| values[it]));
+        for values in [&mut self.scores, &mut self.sums, &mut self.totals, &mut self.variances] {
+            *values = select(values);
         }
+        self.terms.iter_mut().for_each(|term| term.values = select(&term.values).into());
         self.kept = variants.iter().map(|&it| self.kept[it]).collect();
     }
 

@@ -25,6 +25,12 @@ impl File {
         self.0.block(FileRow::numbers(rows)).map_err(unusable)
     }
 
+    /// Of the people at these places alone.
+    pub fn block_among(&self, rows: &[FileRow], people: &[usize]) -> Result<Block, TaskError> {
+        let people = people.iter().map(|&it| self.0.source().sample_rows[it]).collect();
+        self.0.among(people).and_then(|it| it.block(FileRow::numbers(rows))).map_err(unusable)
+    }
+
     /// Visits so many rows at a time. A damaged record is an answer, since it is the user's to mend and no
     /// other worker can help.
     pub fn first_read(

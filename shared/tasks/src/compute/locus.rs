@@ -2,18 +2,19 @@
 
 use std::{cell::OnceCell, rc::Rc};
 
-use fineloci_finemap::{Choice, Evidence, Locus, Posterior, SignalEvidence, Start, Tally};
+use fineloci_finemap::{
+    CausalPrior, Choice, Evidence, Locus, Posterior, SignalEvidence, Start, Tally,
+};
 use fineloci_genotypes::{Columns, Imputation};
 use fineloci_simd::add_scaled;
 use fineloci_stats::{ScoreModel, saddlepoint::Tails};
 
 use super::{gram::LocalGram, inputs::Inputs};
-use crate::{LocalModel, SampleLocus, SearchLocus, Stretch, TaskError};
+use crate::{SampleLocus, SearchLocus, Stretch, TaskError};
 
 #[derive(Clone)]
-struct GenotypeEvidence<'a> {
-    gram: LocalGram<'a>,
-    saddlepoint_z: f64,
+pub(super) struct GenotypeEvidence<'a> {
+    pub gram: LocalGram<'a>,
     /// Absent if scores are normal.
     model: Option<&'a ScoreModel>,
     tails: Rc<OnceCell<Tails<'a>>>,
@@ -21,12 +22,16 @@ struct GenotypeEvidence<'a> {
 
 impl<'a> GenotypeEvidence<'a> {
     fn new(inputs: &'a Inputs, stretch: &Stretch) -> Result<Self, TaskError> {
-        Ok(Self {
-            gram: LocalGram::new(inputs, stretch, true)?,
-            saddlepoint_z: inputs.get::<LocalModel>()?.saddlepoint_z,
-            model: inputs.get().ok(),
-            tails: Rc::default(),
-        })
+        Ok(Self::of(LocalGram::new(inputs, stretch, true)?, inputs.get().ok()))
+    }
+
+    pub fn of(gram: LocalGram<'a>, model: Option<&'a ScoreModel>) -> Self {
+        Self { gram, model, tails: Rc::default() }
+    }
+
+    /// What it says of each of these leads, given the others.
+    pub fn weigh(self, start: &Start, leads: &[usize], prior: &CausalPrior) -> Vec<SignalEvidence> {
+        SignalEvidence::of_leads(self, &Start { leads: leads.to_vec(), ..start.clone() }, prior)
     }
 
     /// A weighted sum of centred variants.
@@ -71,7 +76,9 @@ impl Evidence for GenotypeEvidence<'_> {
     }
 
     fn corrected_z(&self, terms: &[(usize, f64)], z: f64) -> f64 {
-        let Some(model) = self.model.filter(|_| z.abs() > self.saddlepoint_z) else { return z };
+        let Some(model) = self.model.filter(|_| z.abs() > self.gram.model.saddlepoint_z) else {
+            return z;
+        };
         self.tails.get_or_init(|| Tails::new(model)).correct(&mut self.expanded(terms), z)
     }
 
@@ -102,6 +109,6 @@ pub fn sample(
 ) -> Result<(Posterior, Vec<SignalEvidence>), TaskError> {
     let evidence = GenotypeEvidence::new(inputs, stretch)?;
     let posterior = Locus::new(evidence.clone(), start).posterior(&start.leads, *sampling, *seed);
-    let found = Start { leads: posterior.leads.variants.clone(), ..start.clone() };
-    Ok((posterior, SignalEvidence::of_leads(evidence, &found, &sampling.prior)))
+    let signals = evidence.weigh(start, &posterior.leads.variants, &sampling.prior);
+    Ok((posterior, signals))
 }

@@ -9,6 +9,7 @@ pub mod inputs;
 pub mod kinship;
 pub mod ld;
 pub mod locus;
+pub mod molecular;
 mod own_kinship;
 pub mod screen;
 

@@ -136,7 +136,7 @@ impl LocalGram<'_> {
             factor.push(entries);
             solved.push(left);
         }
-        let term = |weight| move |values| Term { weight, values };
+        let term = |weight| move |values: Vec<f64>| Term { weight, values: values.into() };
         span.into_iter().map(term(-1.0)).chain(solved.into_iter().map(term(1.0))).collect()
     }
 }

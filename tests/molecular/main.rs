@@ -1,0 +1,7 @@
+//! `run --pheno-bed`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod answers;
+mod files;

@@ -142,8 +142,11 @@ fn a_fault_of_the_whole_file_is_refused_with_its_cause() {
         })
     };
     let with = |flags: &str| sandbox.refused(&format!("run {FILES} {flags} --out out"));
-    sandbox
-        .write("short.txt", format!("id {}\nage 1 2 3\n", molecular::people(&sandbox).join(" ")));
+    let ids = molecular::people(&sandbox).join("\t");
+    let with_covariates = |rows: &str| {
+        sandbox.write("covariates.txt", format!("id\t{ids}\n{rows}"));
+        with("--covar covariates.txt")
+    };
     for (said, expected) in [
         (on_line(4, 3, "gene0"), "line 4: the trait \"gene0\" is also on line 2"),
         (on_line(3, 2, "5"), "line 3: a trait needs a start"),
@@ -163,7 +166,9 @@ fn a_fault_of_the_whole_file_is_refused_with_its_cause() {
         (with("--pheno-name gene1,gene9"), "no trait is named gene9"),
         (with("--family count"), "is not a count"),
         (with("--family binary"), "quantitative or counts"),
-        (with("--covar short.txt"), "line 2: the number of columns is 4"),
+        (with_covariates("age\t1\t2\t3"), "line 2: the number of columns is 4"),
+        (with_covariates(&"\t1\t2".repeat(100)), "line 2: this covariate has no name"),
+        (with_covariates(""), "no rows of data"),
         (with("--selection published"), "cannot be used with --pheno-bed"),
         (with("--memory 1M"), "--memory allows"),
     ] {

@@ -11,6 +11,8 @@ pub enum MolecularFault {
     Interval,
     #[error("this trait has no name in its fourth column")]
     Unnamed,
+    #[error("this covariate has no name in its first column")]
+    UnnamedCovariate,
     #[error("the trait {name:?} is also on line {first_line}; give each row a name of its own")]
     Repeated { name: String, first_line: usize },
     #[error("no trait is named {0}")]

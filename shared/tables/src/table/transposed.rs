@@ -11,7 +11,7 @@ use super::{
     read::composed_text,
     separator::{Located, Separator},
 };
-use crate::{Fault, FileError, TextFile};
+use crate::{Fault, FileError, MolecularFault, TextFile};
 
 impl Table {
     /// Each of `rows` has a name, and then a cell for each of the `people`, who are named on this line.
@@ -91,11 +91,16 @@ fn split(
         }
         Ok(())
     })?;
-    let [(_, named, header), rows @ ..] = &rows[..] else { return Err((first_line, Fault::Empty)) };
+    let Some(((_, named, header), rows @ [_, ..])) = rows.split_first() else {
+        return Err((first_line, Fault::Empty));
+    };
     let lacks_corner = known.contains(&*header[0]) || rows.iter().all(|row| row.1 > *named);
     let people = &header[usize::from(!lacks_corner)..*named];
     let expected = 1 + people.len();
     let row = |(line, filled, cells): &(usize, usize, Vec<String>)| {
+        if cells[0].is_empty() {
+            return Err((*line, MolecularFault::UnnamedCovariate.into()));
+        }
         let ragged = (*line, Fault::Ragged { found: cells.len(), expected, first_line });
         cells.get(..expected).filter(|_| *filled <= expected).map(<[_]>::to_vec).ok_or(ragged)
     };

@@ -157,6 +157,11 @@ impl Counts {
         spread as f64 / (UNIT * UNIT) as f64 / f64::from(self.observed().max(1))
     }
 
+    /// Among those who have a call.
+    pub fn variance(self) -> f64 {
+        self.sum_of_squares() / f64::from(self.observed())
+    }
+
     /// Imputation quality, as MaCH's r²: the variance of the dosages over `2 f (1 - f)`. Hard calls have 1.
     /// A single copy, as 0 or 2, has twice that variance.
     pub fn info(self) -> f64 {

@@ -52,7 +52,7 @@ impl Words {
         if self.counts.missing == 0 {
             return Vec::new();
         }
-        let variance = self.counts.sum_of_squares() / f64::from(self.counts.observed());
+        let variance = self.counts.variance();
         let mut ranked: Vec<_> = others
             .filter(|other| other.row != self.row)
             .map(|other| self.error_of(other))

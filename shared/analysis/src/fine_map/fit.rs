@@ -36,8 +36,7 @@ struct PackedLeads<'a> {
 
 /// `beta² var(x)`.
 fn variance(null: &NullModel, lead: VariantIndex, effect: f64) -> f64 {
-    let counts = null.genome.counts[lead];
-    effect * effect * counts.sum_of_squares() / f64::from(counts.observed())
+    effect * effect * null.genome.counts[lead].variance()
 }
 
 fn failed(error: Error) -> FitError {

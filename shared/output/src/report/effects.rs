@@ -51,10 +51,7 @@ fn path_plot(path: &[PathPoint], chosen: f64) -> Option<Plot> {
 /// `z` is each variant's alone.
 pub fn plots(sites: &dyn Sites, z: &[f64], effects: &Effects) -> Value {
     let (axis, called) = (Axis::new(sites), Vec::from_iter(effects.called().iter().map(|it| it.0)));
-    let spread = |variant: usize| {
-        let calls = sites.calls(variant);
-        (calls.sum_of_squares() / f64::from(calls.observed())).sqrt()
-    };
+    let spread = |variant: usize| sites.calls(variant).variance().sqrt();
     let sizes: Vec<_> = (0..z.len()).map(|it| effects.weights[it].abs() * spread(it)).collect();
     let pips = if let Support::Pip(pips) = &effects.support { Some(pips) } else { None };
     let mut largest: Vec<_> = (0..z.len()).filter(|&it| sizes[it] > 0.0).collect();

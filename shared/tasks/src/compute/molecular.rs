@@ -243,10 +243,8 @@ pub fn map(
     Mapper::new(&task.batch, inputs)?.each(
         |Settled { mut locus, evidence, start, fit, tests }, seed| {
             let posterior = locus.posterior(&start.leads, task.sampling, seed);
-            let variance = |variant: usize| {
-                let counts = evidence.gram.tested.counts()[evidence.gram.kept[variant]];
-                counts.sum_of_squares() / f64::from(counts.observed())
-            };
+            let variance =
+                |it: usize| evidence.gram.tested.counts()[evidence.gram.kept[it]].variance();
             let weighed =
                 evidence.clone().weigh(start, &posterior.leads.variants, &task.sampling.prior);
             let signals =

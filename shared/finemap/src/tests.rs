@@ -356,3 +356,24 @@ fn one_sure_signal_does_not_make_its_locus_seem_crowded() {
     }
     assert!(learned.further * (VARIANTS as f64) < 1.5, "{learned:?}");
 }
+
+#[test]
+fn a_rival_of_a_lead_gets_the_z_of_its_own_regression() {
+    // Of a sum of squares of 1,000, the lead explains 700 and its rival 100.
+    let (freedom, explained) = (300.0, [700.0, 100.0_f64]);
+    let signal = crate::Signal {
+        lead: crate::Member { variant: 0, r2_to_lead: 1.0, pip: 1.0, alpha: 1.0 },
+        beta: explained[0].sqrt(),
+        standard_error: 1.0,
+        chi_square: None,
+        freedom: Some(freedom),
+        probability: 1.0,
+        set: Vec::new(),
+        proxies: Vec::new(),
+    };
+    for part in explained {
+        let student = (part * freedom / (1000.0 - part)).sqrt();
+        let expected = fineloci_stats::normal::of_student(student, freedom);
+        assert!((signal.to_normal(part.sqrt()) - expected).abs() < 1e-9, "{part}");
+    }
+}

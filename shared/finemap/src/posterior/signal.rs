@@ -44,9 +44,12 @@ impl<V: Copy> Signal<V> {
         wald.max(self.chi_square.unwrap_or(0.0).sqrt())
     }
 
-    /// The z that has the tail of an effect over its standard error.
+    /// The z of a variant in the lead's place. `ratio` is its effect over a standard error that has the
+    /// residual variance which the lead leaves. A weaker variant leaves more.
     pub fn to_normal(&self, ratio: f64) -> f64 {
-        self.freedom.map_or(ratio, |it| normal::of_student(ratio, it))
+        let Some(freedom) = self.freedom else { return ratio };
+        let unexplained = ((self.beta / self.standard_error).powi(2) - ratio * ratio).max(0.0);
+        normal::of_student(ratio / (1.0 + unexplained / freedom).sqrt(), freedom)
     }
 
     /// The least r² between the lead and a member of its set.

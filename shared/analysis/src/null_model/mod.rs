@@ -227,10 +227,10 @@ impl<'a> NullModel<'a> {
     /// Where to start a fit whose new leads explain this much. The kinship held most of that, and the
     /// larger its kappa, the more steps each solve takes.
     pub fn start_without(&self, fit: &Fit, explained: f64) -> Fit {
-        const MIN_LEFT: f64 = 0.2;
         let (mut start, kappa) = (fit.clone(), self.kappa(fit));
         if self.kinship.variants_used() > 0 {
-            start.kappa[KINSHIP] = (kappa - explained).clamp(MIN_LEFT * kappa, kappa);
+            start.kappa[KINSHIP] =
+                (kappa - explained).clamp(Policy::MIN_START_KAPPA * kappa, kappa);
         }
         start
     }

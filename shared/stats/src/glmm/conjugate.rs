@@ -40,12 +40,11 @@ impl Covariance<'_> {
     /// The relative error that rough products leave in a solve. It is random, so it averages out of traces
     /// and variances. It grows as H rests less on each person's own variance.
     fn rounding(&self) -> f64 {
-        const ROUNDED: f64 = 0.005;
         let kinds = self.effects.iter().zip(&self.kappa);
         let own: f64 = kinds.filter(|it| matches!(it.0, Effect::Identity)).map(|it| it.1).sum();
         let shared = self.kappa.iter().sum::<f64>() - own;
         let precision = self.noise.fold(0.0, |sum, it| sum + (own + it).recip());
-        ROUNDED * (shared * precision / self.noise.len() as f64).sqrt()
+        crate::Policy::ROUGH_PRODUCT_ERROR * (shared * precision / self.noise.len() as f64).sqrt()
     }
 
     /// `H v`, given each `K v`.

@@ -1,6 +1,9 @@
 //! Runs an analysis on this machine.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::Path,
+    sync::{Mutex, PoisonError},
+};
 
 use clap::Args;
 use fineloci_analysis::{Context, Digest, Request, Trait, Verdict};
@@ -75,11 +78,10 @@ fn with_context<T, E: Into<Error>>(
 fn analyse_traits(request: &Request, memory: u64, output: &OutputArgs) -> Result<(), Failure> {
     output::discard_on_signal()?;
     let ended = with_context(memory, |context| {
-        let progress = context.progress;
-        let mut folders =
-            TraitFolders { request, output, progress, current: None, ended: Vec::new() };
-        fineloci_output::analyse_traits_into(request, context, &mut folders)?;
-        Ok::<_, Error>(folders.ended)
+        let folders =
+            TraitFolders { request, output, progress: context.progress, ended: Mutex::default() };
+        fineloci_output::analyse_traits_into(request, context, &folders, |_, all| Ok(all))?;
+        Ok::<_, Error>(folders.ended.into_inner().unwrap_or_else(PoisonError::into_inner))
     })?;
     results::list_traits(&output.out, memory, true)?;
     results::conclude(&ended)
@@ -89,27 +91,28 @@ struct TraitFolders<'a> {
     request: &'a Request,
     output: &'a OutputArgs,
     progress: &'a dyn Progress,
-    current: Option<OutputFolder>,
-    ended: Vec<TraitOutcome>,
+    /// Held while a trait is printed.
+    ended: Mutex<Vec<TraitOutcome>>,
 }
 
 impl Destination for TraitFolders<'_> {
-    fn start(&mut self, of: &Trait) -> Result<PathBuf, Error> {
+    type Folder = OutputFolder;
+
+    fn start(&self, of: &Trait) -> Result<OutputFolder, Error> {
         let OutputArgs { out, overwrite } = self.output.inside(&of.folder);
-        let folder = OutputFolder::create(&out, overwrite, &fineloci_output::files(self.request))?;
-        Ok(self.current.insert(folder).staging().to_owned())
+        Ok(OutputFolder::create(&out, overwrite, &fineloci_output::files(self.request))?)
     }
 
-    fn finish(&mut self, of: &Trait, result: Result<(), Error>) -> Result<(), Error> {
+    fn finish(&self, of: &Trait, result: Result<OutputFolder, Error>) -> Result<(), Error> {
+        let result = result.and_then(|folder| Ok(folder.commit()?));
+        let mut ended = self.ended.lock().unwrap_or_else(PoisonError::into_inner);
         self.progress.end();
-        let folder = self.current.take();
-        let result = result.and_then(|()| Ok(folder.map(OutputFolder::commit).transpose()?));
-        if let Ok(Some(folder)) = &result
+        if let Ok(folder) = &result
             && let Err(failure) = results::print_trait(&of.name, folder)
         {
             self.progress.warn(&failure.to_string());
         }
-        let ended = self.ended.push_mut(outcome(Some(of), result.map(|_| String::new())));
+        let ended = ended.push_mut(outcome(Some(of), result.map(|_| String::new())));
         if !ended.error.is_empty() {
             results::warn_of_failure(ended, self.progress);
         }

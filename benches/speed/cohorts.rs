@@ -149,7 +149,9 @@ impl Session {
         if given.is_some()
             || fs::read_to_string(folder.join(STAMP)).ok().as_deref() != Some(arguments)
         {
-            println!("making {}", folder.display());
+            if given.is_none() {
+                println!("making {}", folder.display());
+            }
             let mut command = self.fineloci(&format!("simulate --overwrite {arguments}"));
             if let Some(bfile) = &given {
                 command.arg("--bfile").arg(bfile);

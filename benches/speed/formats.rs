@@ -259,17 +259,8 @@ fn traits(session: &mut Session) -> Result<()> {
     let size = session.options.on.unwrap_or(Size::Small);
     let cohort = session.cohort(size)?;
     let file = exported(session, &cohort, &BGEN, true)?;
-    let mut lines = [vec!["IID".to_owned()], column(&cohort.traits(), "IID")?].concat();
-    for number in 1..=TRAITS {
-        let other =
-            session.other_trait(size, "-one-of-ten", &format!("--causal 10 --seed {number}"))?;
-        lines[0] += &format!("\tt{number}");
-        for (person, value) in (1..).zip(column(&other.traits(), "trait")?) {
-            lines[person] += &format!("\t{}", if person % 20 == number { "NA" } else { &value });
-        }
-    }
-    let (table, out) = (session.scratch("ten.tsv"), session.scratch("ten"));
-    fs::write(&table, lines.join("\n"))?;
+    let table = crate::phenome::traits(session, &cohort, TRAITS, "--causal 10")?;
+    let out = session.scratch("ten");
     let mut run = session.fineloci(&format!("run --pheno-name t{{1:{TRAITS}}}"));
     run.arg("--bgen").arg(file).arg("--pheno").arg(table).arg("--out").arg(&out);
     session.show("fineloci run, ten traits", session.measure(&mut run)?);

@@ -11,6 +11,7 @@ mod kernels;
 mod memory;
 mod molecular;
 mod peers;
+mod phenome;
 mod polygenic;
 mod report;
 mod session;
@@ -37,6 +38,7 @@ fn all_cases() -> impl Iterator<Item = &'static Case> {
         cases::CASES,
         polygenic::CASES,
         molecular::CASES,
+        phenome::CASES,
         tiny::CASES,
         memory::CASES,
         formats::CASES,

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    convert::Infallible,
     sync::{Arc, Mutex, Weak},
     time::{Duration, Instant},
 };
@@ -10,8 +11,9 @@ use bytes::Bytes;
 use fineloci_cohort::Watch;
 use fineloci_proto::payload::{MAX_VALUE, check_size};
 use fineloci_tasks::{
-    Answer, Broadcast, ContentHash, Encoded, Executor, Stage, StageError, Task, wire,
+    Answer, Broadcast, ContentHash, Encoded, Executor, Phase, Stage, StageError, Task, wire,
 };
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     hub::{EncodedStage, Hub},
@@ -25,8 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Runs one job's tasks on the workers.
 pub struct Workers<'a> {
-    hub: &'a Hub,
-    job: &'a Job,
+    pub hub: &'a Hub,
+    pub job: &'a Job,
     watch: Watch,
     /// Workers keep a broadcast for as long as the analysis does.
     alive: Mutex<HashMap<ContentHash, Weak<Encoded>>>,
@@ -49,28 +51,26 @@ impl<'a> Workers<'a> {
         alive.retain(|_, encoded| encoded.strong_count() > 0);
         self.hub.release(self.job.id, |hash| !alive.contains_key(hash));
     }
-}
 
-impl Executor for Workers<'_> {
-    fn map(&self, stage: Stage, finished: &(dyn Fn() + Sync)) -> Result<Vec<Answer>, StageError> {
+    /// Gives `take` each task's place and answer as it comes, until that fails.
+    pub fn each<A: DeserializeOwned, E>(
+        &self,
+        phase: Phase,
+        inputs: &[Broadcast],
+        tasks: &[impl Serialize],
+        shards: &[Option<u64>],
+        mut take: impl FnMut(usize, A) -> Result<(), E>,
+    ) -> Result<Result<(), E>, StageError> {
         let started = Instant::now();
         let encode_task = |task| wire::encode(task).map(Bytes::from).map_err(failed);
         let work = EncodedStage {
-            phase: stage.phase,
-            inputs: stage
-                .inputs
-                .iter()
-                .map(|input| self.encode(input))
-                .collect::<Result<_, _>>()?,
-            tasks: stage.tasks.iter().map(encode_task).collect::<Result<_, _>>()?,
+            phase,
+            inputs: inputs.iter().map(|input| self.encode(input)).collect::<Result<_, _>>()?,
+            tasks: tasks.iter().map(encode_task).collect::<Result<_, _>>()?,
         };
         self.release_dropped();
-        let shards: Vec<_> = stage.tasks.iter().map(Task::shard).collect();
-        let open = self.hub.open(self.job.id, work, &shards)?;
-
-        let mut answers: Vec<Option<Answer>> = stage.tasks.iter().map(|_| None).collect();
-        let mut answer_bytes = 0;
-        for _ in 0..answers.len() {
+        let (open, mut answer_bytes) = (self.hub.open(self.job.id, work, shards)?, 0);
+        for _ in tasks {
             let (index, bytes) = loop {
                 match open.next_answer(PATIENCE) {
                     Some(outcome) => break outcome?,
@@ -78,15 +78,30 @@ impl Executor for Workers<'_> {
                 }
             };
             answer_bytes += bytes.len() as u64;
-            answers[index] = Some(wire::decode(&bytes).map_err(failed)?);
-            finished();
+            if let Err(error) = take(index, wire::decode(&bytes).map_err(failed)?) {
+                return Ok(Err(error));
+            }
         }
-        self.job.count(stage.phase, |totals| {
+        self.job.count(phase, |totals| {
             totals.stages += 1;
-            totals.tasks += answers.len() as u64;
+            totals.tasks += tasks.len() as u64;
             totals.seconds += started.elapsed().as_secs_f64();
             totals.answer_bytes += answer_bytes;
         });
+        Ok(Ok(()))
+    }
+}
+
+impl Executor for Workers<'_> {
+    fn map(&self, stage: Stage, finished: &(dyn Fn() + Sync)) -> Result<Vec<Answer>, StageError> {
+        let shards: Vec<_> = stage.tasks.iter().map(Task::shard).collect();
+        let mut answers: Vec<Option<Answer>> = stage.tasks.iter().map(|_| None).collect();
+        let Ok(()) =
+            self.each(stage.phase, &stage.inputs, &stage.tasks, &shards, |index, answer| {
+                answers[index] = Some(answer);
+                finished();
+                Ok::<_, Infallible>(())
+            })?;
         Ok(answers.into_iter().flatten().collect())
     }
 

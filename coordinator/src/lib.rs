@@ -4,6 +4,7 @@
 //! its stages through an `executor`, and the `hub` carries out what the `scheduler` decides, over the
 //! streams of `work_rpc`.
 
+mod batches;
 mod checkpoints;
 mod credentials;
 mod database;
@@ -20,6 +21,7 @@ mod run;
 mod scheduler;
 mod state;
 mod store;
+mod traits;
 mod work_rpc;
 
 use std::{

@@ -1,21 +1,16 @@
 //! Runs one job's analysis.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-    sync::Arc,
-    thread,
-};
+use std::{sync::Arc, thread};
 
 use fineloci_analysis::{Context, Digest, Request, Trait, Verdict};
 use fineloci_cohort::Watch;
-use fineloci_output::{Destination, Error};
+use fineloci_output::Error;
 use fineloci_proto::v1::{self, TraitOutcome, job::State as JobState};
 use fineloci_tasks::catch_panic;
 use tracing::{info, info_span};
 
 use super::{
-    ServiceError,
+    ServiceError, batches,
     checkpoints::{self, SavedSteps},
     encoding::decode_request,
     executor::Workers,
@@ -23,6 +18,7 @@ use super::{
     lock,
     queue::Queue,
     result::StoredResult,
+    traits::TraitResults,
 };
 
 /// What a job's owner is told.
@@ -67,7 +63,9 @@ impl From<Error> for Failure {
 pub fn check(queue: &Queue, request: &[u8]) -> Result<v1::Job, Failure> {
     let unqueued = Job::new(Default::default());
     let request = decode_request(request)?;
-    let verdicts = with_context(queue, &unqueued, None, &request, fineloci_analysis::check)?;
+    let verdicts = with_context(queue, &unqueued, None, &request, |_, context| {
+        fineloci_analysis::check(&request, context)
+    })?;
     let traits = verdicts.into_iter().map(|Verdict { of, plan }| {
         outcome(of.as_ref(), plan.map(|it| it.to_string()).map_err(Error::from))
     });
@@ -77,7 +75,9 @@ pub fn check(queue: &Queue, request: &[u8]) -> Result<v1::Job, Failure> {
 /// What each of a request's results would record, or nothing for a trait with a fault.
 pub fn digests(queue: &Queue, request: &[u8]) -> Result<Vec<String>, Failure> {
     let (request, unqueued) = (decode_request(request)?, Job::new(Default::default()));
-    let digests = with_context(queue, &unqueued, None, &request, Digest::of_results)?;
+    let digests = with_context(queue, &unqueued, None, &request, |_, context| {
+        Digest::of_results(&request, context)
+    })?;
     Ok(digests.into_iter().map(|digest| digest.map(|it| it.0).unwrap_or_default()).collect())
 }
 
@@ -90,40 +90,6 @@ pub fn outcome(of: Option<&Trait>, plan: Result<String, Error>) -> TraitOutcome 
         Err(error) => {
             TraitOutcome { error: error.to_string(), bad_input: error.is_bad_input(), ..named }
         }
-    }
-}
-
-/// Lists each of a job's traits as it ends.
-struct TraitResults<'a> {
-    queue: &'a Queue,
-    job: &'a Job,
-    folder: &'a Path,
-}
-
-impl Destination for TraitResults<'_> {
-    fn start(&mut self, of: &Trait) -> Result<PathBuf, Error> {
-        let path = self.folder.join(&of.folder);
-        fs::create_dir(&path).map_err(|source| Error::Write { path: path.clone(), source })?;
-        Ok(path)
-    }
-
-    fn finish(&mut self, of: &Trait, result: Result<(), Error>) -> Result<(), Error> {
-        let path = self.folder.join(&of.folder);
-        let mut ended = outcome(Some(of), result.map(|()| String::new()));
-        if ended.error.is_empty() {
-            ended.digest =
-                fineloci_output::folder::recorded_digest(&path).map(|it| it.0).unwrap_or_default();
-            let stored =
-                StoredResult::new(&self.queue.state, &self.job.status.borrow(), &of.folder);
-            stored
-                .seal()
-                .map_err(|error| Error::Write { path, source: io::Error::other(error) })?;
-        } else {
-            // It may never have been made, and is never sent.
-            let _ = fs::remove_dir_all(path);
-        }
-        self.job.update(|status| status.traits.push(ended));
-        Ok(())
     }
 }
 
@@ -144,23 +110,24 @@ fn run(queue: &Queue, job: &Job) -> Result<(), Failure> {
     info!("started");
     let status = job.snapshot(u64::MAX);
     let bytes = lock(&queue.store).request(&status)?;
-    let (key, request) = (key(&status).and_bytes(&bytes), decode_request(&bytes)?);
+    let (key, mut request) = (key(&status).and_bytes(&bytes), decode_request(&bytes)?);
     drop(bytes);
-    let folder = queue.state.start_result(job.id)?;
     let key = checkpoints::key(key, &request.inputs, &queue.root);
+    queue.state.reserve(job.id)?;
     let steps =
         SavedSteps::open(&queue.state.checkpoints(job.id), key, job).map_err(Error::from)?;
-    with_context(queue, job, Some(&steps), &request, |request, context| {
-        match request.has_several_traits() {
-            true => fineloci_output::analyse_traits_into(
-                request,
-                context,
-                &mut TraitResults { queue, job, folder: &folder },
-            ),
-            false => fineloci_output::analyse_into(request, context, &folder),
-        }
-    })?;
-    if !request.has_several_traits() {
+    if request.has_several_traits() {
+        let results = TraitResults::resume(queue, job, &steps, &mut request)?;
+        with_context(queue, job, Some(&steps), &request, |workers, context| {
+            fineloci_output::analyse_traits_into(&request, context, &results, |delivery, traits| {
+                batches::delegate(workers, delivery, traits)
+            })
+        })?;
+    } else {
+        let folder = queue.state.start_result(job.id, |_| false)?;
+        with_context(queue, job, Some(&steps), &request, |_, context| {
+            fineloci_output::analyse_into(&request, context, &folder)
+        })?;
         StoredResult::new(&queue.state, &status, "").seal()?;
     }
     Failure::of_traits(&job.status.borrow().traits).map_or(Ok(()), Err)
@@ -171,15 +138,16 @@ fn with_context<T, E: Into<Error>>(
     job: &Job,
     steps: Option<&SavedSteps>,
     request: &Request,
-    analysis: impl FnOnce(&Request, &Context) -> Result<T, E>,
+    analysis: impl FnOnce(&Workers, &Context) -> Result<T, E>,
 ) -> Result<T, Failure> {
+    let workers = &Workers::new(&queue.hub, job, Watch::new(&request.inputs, &queue.root));
     let context = Context {
-        executor: &Workers::new(&queue.hub, job, Watch::new(&request.inputs, &queue.root)),
+        executor: workers,
         progress: job,
         checkpoints: steps.map(|steps| steps as _),
         root: &queue.root,
         memory: queue.memory,
     };
-    let ended = catch_panic(|| analysis(request, &context).map_err(Into::into));
+    let ended = catch_panic(|| analysis(workers, &context).map_err(Into::into));
     Ok(ended.unwrap_or_else(|cause| Err(fineloci_analysis::Error::Crash(cause).into()))?)
 }

@@ -11,6 +11,7 @@
 //! ```
 
 use std::{
+    ffi::OsStr,
     fs::{self, File, Permissions, TryLockError},
     io::{self, Write},
     os::unix::fs::PermissionsExt,
@@ -76,12 +77,25 @@ impl State {
         durable::create_folder(&folder).map_err(ServiceError::file(&folder))
     }
 
-    /// An empty folder for a job's result, in place of what an interrupted run left.
-    pub fn start_result(&self, job: JobId) -> Result<PathBuf, ServiceError> {
+    /// The folder for a job's result, emptied of what an interrupted run left but for the traits that are kept.
+    pub fn start_result(
+        &self,
+        job: JobId,
+        is_kept: impl Fn(&OsStr) -> bool,
+    ) -> Result<PathBuf, ServiceError> {
         let folder = self.result(job);
-        let emptied =
-            unless_absent(fs::remove_dir_all(&folder)).and_then(|()| fs::create_dir_all(&folder));
-        emptied.map_err(ServiceError::file(&folder))?;
+        let empty = || {
+            fs::create_dir_all(&folder)?;
+            for entry in fs::read_dir(&folder)? {
+                match entry? {
+                    entry if is_kept(&entry.file_name()) => (),
+                    entry if entry.file_type()?.is_dir() => fs::remove_dir_all(entry.path())?,
+                    entry => fs::remove_file(entry.path())?,
+                }
+            }
+            Ok(())
+        };
+        empty().map_err(ServiceError::file(&folder))?;
         Ok(folder)
     }
 

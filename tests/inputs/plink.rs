@@ -264,7 +264,7 @@ fn filters_narrow_what_is_tested() {
 fn inputs_travel_whole_and_are_never_printed() {
     let inputs = Study::new().inputs;
     assert_eq!(wire::decode::<Inputs>(&wire::encode(&inputs).unwrap()).unwrap(), inputs);
-    for shown in [format!("{inputs:?}"), serde_json::to_string(&inputs.describe()).unwrap()] {
+    for shown in [format!("{inputs:?}"), serde_json::to_string(&inputs.describe(None)).unwrap()] {
         assert!(
             shown.contains("traits.tsv") && !shown.contains("IID") && !shown.contains("73, 73, 68"),
             "{shown}"

@@ -1,11 +1,12 @@
 //! Dials the coordinator and works for it, again and again, until told to stop.
 
+mod batch;
 mod session;
 
 use std::{io, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 use fineloci_proto::{AccessError, Target, is_transient};
-use fineloci_tasks::{DataRoot, PathError, Runner};
+use fineloci_tasks::{DataRoot, PathError, Threads};
 use session::{Ending, Session};
 use tonic::Status;
 use tracing::{info, warn};
@@ -18,7 +19,7 @@ pub struct Settings {
     pub name: String,
     /// Where this machine sees the data root, if not where the coordinator does.
     pub data_root: Option<PathBuf>,
-    /// Bytes of genotypes to keep between tasks.
+    /// Bytes for whole traits, and for the genotypes that are kept between tasks.
     pub memory: u64,
 }
 
@@ -95,14 +96,14 @@ pub async fn work(settings: &Settings, stop: impl Future<Output = ()>) -> Result
 /// The runner outlives sessions, so that its genotypes do, for as long as the data root stays.
 async fn join(
     settings: &Settings,
-    kept: &mut Option<(PathBuf, Arc<Runner>)>,
+    kept: &mut Option<(PathBuf, Arc<Threads>)>,
 ) -> Result<Session, WorkerError> {
     let access = settings.target.read()?;
     let folder = settings.data_root.clone().unwrap_or_else(|| access.data_root.clone());
     let runner = match kept {
         Some((kept_folder, runner)) if *kept_folder == folder => runner.clone(),
         _ => {
-            let runner = Runner::new(DataRoot::below(&folder)?, settings.memory);
+            let runner = Threads::within(DataRoot::below(&folder)?, settings.memory);
             kept.insert((folder, Arc::new(runner))).1.clone()
         }
     };

@@ -12,11 +12,11 @@ use fineloci_proto::{
     payload::{self, MAX_VALUE, Sender},
     v1::{Answer, Failure, Goodbye, Hello, Lease, Order, order, report, work_client::WorkClient},
 };
-use fineloci_tasks::{Broadcast, TaskError, catch_panic, wire};
+use fineloci_tasks::{Broadcast, Phase, TaskError, Threads, catch_panic, wire};
 use tonic::{Status, Streaming};
 use tracing::{debug, info, info_span, warn};
 
-use crate::Runner;
+use crate::batch;
 
 /// How long a stopping worker waits for its goodbye to be heard.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -30,7 +30,7 @@ pub struct Session {
     orders: Streaming<Order>,
     reports: Sender<report::Kind>,
     broadcasts: HashMap<Bytes, Input>,
-    runner: Arc<Runner>,
+    local: Arc<Threads>,
 }
 
 pub enum Ending {
@@ -42,14 +42,14 @@ impl Session {
     pub async fn open(
         connection: Connection,
         name: &str,
-        runner: Arc<Runner>,
+        local: Arc<Threads>,
     ) -> Result<Self, Status> {
         let (reports, outgoing) = payload::channel();
         let threads = rayon::current_num_threads() as u32;
         let hello = Hello { version: fineloci_proto::version(), name: name.to_owned(), threads };
         let _ = reports.send((report::Kind::Hello(hello), Bytes::new()));
         let orders = WorkClient::new(connection.clone()).join(outgoing).await?.into_inner();
-        Ok(Self { _connection: connection, orders, reports, broadcasts: HashMap::new(), runner })
+        Ok(Self { _connection: connection, orders, reports, broadcasts: HashMap::new(), local })
     }
 
     pub async fn serve(mut self, stop: impl Future<Output = ()>) -> Ending {
@@ -87,7 +87,7 @@ impl Session {
         let inputs: Option<Vec<Input>> =
             lease.inputs.iter().map(|hash| self.broadcasts.get(hash).cloned()).collect();
         // Weak, so that the stream closes with the session, and tasks still queued are skipped.
-        let (runner, reports) = (self.runner.clone(), self.reports.downgrade());
+        let (local, reports) = (self.local.clone(), self.reports.downgrade());
         rayon::spawn_fifo(move || {
             if reports.strong_count() == 0 {
                 return;
@@ -95,7 +95,7 @@ impl Session {
             let Lease { id, job, phase, task: index, attempt, .. } = lease;
             let _span = info_span!("task", job, %phase, index, attempt).entered();
             debug!("started");
-            let outcome = catch_panic(|| run(&runner, inputs, &task))
+            let outcome = catch_panic(|| run(&local, &phase, inputs, &task))
                 .unwrap_or_else(|cause| Err(invalid(format!("a task crashed: {cause}"))));
             let report = match outcome {
                 Ok(answer) => (report::Kind::Answer(Answer { lease: id }), answer.into()),
@@ -109,23 +109,37 @@ impl Session {
     }
 }
 
-fn run(runner: &Runner, inputs: Option<Vec<Input>>, task: &[u8]) -> Result<Vec<u8>, TaskError> {
+fn run(
+    local: &Threads,
+    phase: &str,
+    inputs: Option<Vec<Input>>,
+    task: &[u8],
+) -> Result<Vec<u8>, TaskError> {
     let inputs = inputs.ok_or_else(|| invalid("a task came before its broadcast"))?;
-    let inputs = inputs.iter().map(|input| Decoded::clone(input)).collect::<Result<Vec<_>, _>>()?;
-    let answer = runner.run(&inputs, &wire::decode(task).map_err(invalid)?)?;
-    let answer = wire::encode(&answer).map_err(invalid)?;
+    // The session drops a broadcast when its job ends.
+    let kept = Vec::from_iter(inputs.iter().map(Arc::downgrade));
+    let inputs = inputs.into_iter().map(|it| Decoded::clone(&it)).collect::<Result<Vec<_>, _>>()?;
+    let answer = match &inputs[..] {
+        [brief] if phase == Phase::Batch.name() => {
+            let traits: Vec<_> = wire::decode(task).map_err(invalid)?;
+            let finished = batch::run(local, brief, &traits, &|| kept[0].strong_count() > 0);
+            wire::encode(&finished.map_err(TaskError::Unsuited)?)
+        }
+        _ => wire::encode(&local.runner.run(&inputs, &wire::decode(task).map_err(invalid)?)?),
+    };
+    let answer = answer.map_err(invalid)?;
     payload::check_size(answer.len() as u64, MAX_VALUE).map_err(invalid)?;
     Ok(answer)
 }
 
 fn failure(lease: u64, error: TaskError) -> Failure {
-    let retry_elsewhere = matches!(error, TaskError::Genotypes(_));
-    if retry_elsewhere {
-        warn!("cannot work on this job: {error}");
-    } else {
-        // The cause may quote the job's data, so only the job's owner hears it.
-        warn!("failed");
+    // Any other cause may quote the job's data, so only the job's owner hears it.
+    match error {
+        TaskError::Genotypes(_) => warn!("cannot work on this job: {error}"),
+        TaskError::Unsuited(_) => info!("takes no whole traits of this job"),
+        TaskError::Invalid(_) => warn!("failed"),
     }
+    let retry_elsewhere = !matches!(error, TaskError::Invalid(_));
     Failure { lease, cause: error.to_string(), retry_elsewhere }
 }
 

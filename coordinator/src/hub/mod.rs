@@ -127,6 +127,9 @@ impl Hub {
     fn change<T>(&self, event: impl FnOnce(&mut Shared) -> T) -> T {
         let mut shared = lock(&self.shared);
         let result = event(&mut shared);
+        for stage in shared.scheduler.unwanted() {
+            shared.fail(stage, |_| "no worker takes whole traits".to_owned());
+        }
         for action in shared.scheduler.decide(Instant::now()) {
             shared.perform(action);
         }

@@ -7,7 +7,7 @@ use fineloci_proto::{
     payload::Sender,
     v1::{self, Failure, Hello, order},
 };
-use fineloci_tasks::Progress;
+use fineloci_tasks::{Phase, Progress};
 use tracing::{info, warn};
 
 use super::Hub;
@@ -68,7 +68,15 @@ impl Hub {
 
     pub fn failure(&self, worker: WorkerId, Failure { lease, cause, retry_elsewhere }: Failure) {
         self.change(|shared| {
-            if retry_elsewhere {
+            let stage =
+                shared.scheduler.stage_of(worker, lease).and_then(|it| shared.stages.get(&it));
+            let batch_of =
+                stage.filter(|it| it.work.phase == Phase::Batch).map(|it| it.job.clone());
+            if let Some(job) = batch_of.filter(|_| retry_elsewhere) {
+                shared.scheduler.decline(worker, lease).filter(|&is_new| is_new)?;
+                let name = &shared.links.get(&worker)?.name;
+                job.warn(&format!("worker {name} takes no whole traits: {cause}"));
+            } else if retry_elsewhere {
                 let job = shared.scheduler.refuse(worker, lease, &cause)?;
                 let refusal = refusal(&shared.links.get(&worker)?.name, &cause);
                 warn!(job, "{refusal}");
@@ -92,6 +100,11 @@ impl Hub {
                 );
             }
         });
+    }
+
+    /// Of all workers.
+    pub fn threads(&self) -> usize {
+        lock(&self.shared).scheduler.workers().values().map(|it| it.threads).sum()
     }
 
     /// Why no worker can run this job's tasks, if none can.

@@ -46,7 +46,9 @@ impl Scheduler {
         }
         let stages = || {
             let open = self.stages.iter().map(|(&id, stage)| (id, stage));
-            open.filter(|(_, stage)| !worker.refused.contains_key(&stage.job))
+            open.filter(|(_, stage)| {
+                !worker.refused.contains_key(&stage.job) && !stage.declined_by.contains(&id)
+            })
         };
         let retry = |id: StageId, stage: &Stage, suspect: bool| {
             stage.retry(|index, task| {

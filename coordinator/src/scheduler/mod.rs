@@ -153,6 +153,32 @@ impl Scheduler {
         worker.refused.insert(lease.job, reason.to_owned()).is_none().then_some(lease.job)
     }
 
+    /// Ends a lease that this worker cannot serve, and keeps it from that stage alone. Returns whether that is new.
+    pub fn decline(&mut self, id: WorkerId, lease: LeaseId) -> Option<bool> {
+        let lease = self.workers.get_mut(&id)?.leases.remove(&lease)?;
+        let stage = self.stages.get_mut(&lease.task.stage)?;
+        stage.take_back(&lease);
+        Some(stage.declined_by.insert(id))
+    }
+
+    /// The stage that a lease is of.
+    pub fn stage_of(&self, worker: WorkerId, lease: LeaseId) -> Option<StageId> {
+        Some(self.workers.get(&worker)?.leases.get(&lease)?.task.stage)
+    }
+
+    /// The stages that every worker has declined, or is refused for.
+    pub fn unwanted(&self) -> Vec<StageId> {
+        let is_unwanted = |stage: &Stage| {
+            let is_out = |(id, worker): (_, &Worker)| {
+                stage.declined_by.contains(id) || worker.refused.contains_key(&stage.job)
+            };
+            !stage.declined_by.is_empty()
+                && !self.workers.is_empty()
+                && self.workers.iter().all(is_out)
+        };
+        self.stages.iter().filter(|it| is_unwanted(it.1)).map(|it| *it.0).collect()
+    }
+
     /// Offers the tasks of overdue leases again, and returns the workers that hold them.
     pub fn expire(&mut self, now: Instant) -> BTreeSet<WorkerId> {
         let mut late = BTreeSet::new();

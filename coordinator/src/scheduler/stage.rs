@@ -1,7 +1,7 @@
 //! The tasks of one stage, and the queues that they wait in.
 
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     time::{Duration, Instant},
 };
 
@@ -17,6 +17,8 @@ pub struct Stage {
     pub fresh: BTreeMap<Option<WorkerId>, VecDeque<usize>>,
     /// Tasks whose lease was lost, refused or overdue.
     pub retries: Vec<usize>,
+    /// Workers that cannot take these tasks, though they may take the job's others.
+    pub declined_by: BTreeSet<WorkerId>,
     pub last_lease: LeaseId,
     slowest: Duration,
 }
@@ -64,6 +66,7 @@ impl Stage {
             tasks,
             fresh,
             retries: Vec::new(),
+            declined_by: BTreeSet::new(),
             last_lease: 0,
             slowest: Duration::ZERO,
         }

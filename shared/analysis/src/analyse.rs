@@ -19,7 +19,7 @@ use crate::{
     work::Work,
 };
 
-/// Runs an analysis of one trait or none. A `Batch` runs those of several.
+/// Runs an analysis of one trait or none. `Traits` has those of several.
 pub fn analyse(request: &Request, context: &Context) -> Result<Outcome> {
     let work = Work::new(context, None);
     work.warnings.recall(&request.inputs.warnings);

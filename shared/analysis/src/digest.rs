@@ -43,7 +43,7 @@ impl Digester {
     /// Reads every file of the request, whose genotypes are open in `cohort`.
     pub fn new(request: &Request, cohort: &Cohort, context: &Context) -> Result<Self> {
         context.progress.begin("taking the inputs' checksums", None);
-        let mut settings = request.settings();
+        let mut settings = request.settings(None);
         if let Value::Object(inputs) = &mut settings["inputs"] {
             // The list of traits may grow.
             inputs.remove("pheno_name");

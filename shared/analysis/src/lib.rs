@@ -56,9 +56,11 @@ mod solver;
 mod warnings;
 mod work;
 
+pub use fineloci_linalg::arithmetic;
+
 pub use self::{
     analyse::analyse,
-    batch::{Batch, Verdict, check},
+    batch::{Analyse, Panel, Planned, Prepared, Traits, Verdict, check, pool},
     checks::Checks,
     checksum::Checksum,
     clock::{Clock, Timings},

@@ -90,6 +90,10 @@ pub struct Cases {
 }
 
 impl People {
+    pub fn trait_name(&self) -> Option<&str> {
+        self.phenotype.as_ref().map(|it| it.name.as_str())
+    }
+
     pub(crate) fn of(cohort: &Cohort) -> Self {
         let (samples, phenotype) = (cohort.samples.len(), cohort.phenotype.as_ref());
         Self {

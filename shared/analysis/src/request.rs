@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fineloci_cohort::Inputs;
+use fineloci_cohort::{Inputs, TraitInputs};
 use fineloci_stats::Policy;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trait {
     /// Its place in the request.
-    pub(crate) index: usize,
+    pub index: usize,
     pub name: String,
     /// Its folder among several: a name that is safe on any file system, and no other trait's.
     pub folder: String,
@@ -62,13 +62,14 @@ impl Request {
         self.inputs.phenotype.iter().any(|it| it.names.len() > 1)
     }
 
-    pub fn is_done(&self, of: &Trait) -> bool {
-        self.inputs.phenotype.iter().any(|it| it.done.contains(&of.name))
+    /// Whether they are enough to go in batches.
+    pub fn has_many_traits(&self) -> bool {
+        self.inputs.phenotype.iter().any(TraitInputs::are_many)
     }
 
-    /// As the summary records them.
-    pub fn settings(&self) -> Value {
-        let mut settings = json!({ "inputs": self.inputs.describe(), "filters": self.filters, "method": self.method });
+    /// As the summary of this trait records them.
+    pub fn settings(&self, of: Option<&str>) -> Value {
+        let mut settings = json!({ "inputs": self.inputs.describe(of), "filters": self.filters, "method": self.method });
         if let Some(estimation) = &self.estimation {
             settings["effects"] = json!(estimation);
         }

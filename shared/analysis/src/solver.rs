@@ -33,6 +33,11 @@ impl Solver {
     /// The most people of each solver that their number chooses.
     pub const LARGEST: [usize; 4] = [ALWAYS_FACTORISED, FACTORISED, STORED, usize::MAX];
 
+    /// Whether so many people are too many to be solved exactly, unless the user asks.
+    pub fn always_iterates(people: f64) -> bool {
+        people > FACTORISED as f64
+    }
+
     /// Before the kinship variants are counted.
     pub fn expected(request: &Request, people: usize) -> Self {
         Self::choose(request, people, people + 1)

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fineloci_tasks::{Broadcast, Phase, Progress, Question, Stage, StageError, wire};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Clock, Context, Refusal, Result, clock::process_cpu_seconds, warnings::Warnings};
+use crate::{Clock, Context, Refusal, Result, batch::Seat, clock::cpu_seconds, warnings::Warnings};
 
 /// Keeps an analysis within the memory allowed.
 pub trait Budget: Sync {
@@ -17,6 +17,8 @@ pub trait Budget: Sync {
 pub struct Work<'a> {
     pub context: &'a Context<'a>,
     pub budget: Option<&'a dyn Budget>,
+    /// Of a trait that shares its passes with a batch.
+    pub seat: Option<&'a Seat<'a>>,
     pub warnings: Warnings<'a>,
     /// Keeps the checkpoints of a job's traits apart.
     owner: String,
@@ -38,6 +40,7 @@ impl<'a> Work<'a> {
         Self {
             context,
             budget: None,
+            seat: None,
             warnings: Warnings::new(context.progress),
             owner,
             clock,
@@ -121,10 +124,10 @@ impl<'a> Work<'a> {
             inputs: inputs.iter().copied().cloned().collect(),
             tasks,
         };
-        let before = process_cpu_seconds();
+        let before = cpu_seconds();
         let answers = self.context.executor.map(stage, finished)?;
         if !self.context.executor.is_remote() {
-            self.clock().cpu_in_tasks += process_cpu_seconds() - before;
+            self.clock().cpu_in_tasks += cpu_seconds() - before;
         }
         let replies = answers.into_iter().map(Q::reply).collect::<Option<_>>();
         Ok(replies

@@ -1,5 +1,7 @@
 //! Finds the columns that a request names.
 
+use std::collections::{HashMap, HashSet};
+
 use fineloci_tables::{Column, Fault, FileError, MissingCodes, Table, TextFile};
 
 use super::{InputError, TraitInputs};
@@ -25,7 +27,7 @@ pub(super) struct Columns {
 impl Columns {
     /// `tables` holds the traits' table, then the covariates' if there is one.
     pub fn find(inputs: &TraitInputs, tables: &[&Table]) -> Result<Self, InputError> {
-        let mut finder = Finder { tables, uses: Vec::new() };
+        let mut finder = Finder { tables, uses: HashMap::new() };
         let last = tables.len() - 1;
         let mut outcomes =
             inputs.names.iter().map(|name| finder.outcome(name)).collect::<Result<Vec<_>, _>>()?;
@@ -66,7 +68,7 @@ impl TraitInputs {
     pub fn name_traits(&mut self, skipped: &[String]) -> Result<(), InputError> {
         let Some(table) = self.parse(&self.table, "PHENO") else { return Ok(()) };
         if self.names.is_empty() {
-            let mut finder = Finder { tables: &[&table], uses: Vec::new() };
+            let mut finder = Finder { tables: &[&table], uses: HashMap::new() };
             let others = [&self.covariates, &self.categorical, &self.groups].into_iter().flatten();
             for name in others.chain(&self.offset).chain(&self.exposure) {
                 // It may be in the other table.
@@ -91,9 +93,10 @@ impl TraitInputs {
     pub fn name_covariates(&mut self, skipped: &[String]) -> Result<(), FileError> {
         if let Some(file) = self.covariate_table.as_ref().filter(|_| self.covariates.is_empty()) {
             let table = Table::parse(file, self.id_column.as_deref(), "COVAR")?;
-            let uses =
-                || self.names.iter().chain(&self.groups).chain(&self.offset).chain(&self.exposure);
-            let free = table.value_columns().filter(|(_, name)| !uses().any(|it| it == name));
+            let used =
+                self.names.iter().chain(&self.groups).chain(&self.offset).chain(&self.exposure);
+            let used: HashSet<_> = used.map(String::as_str).collect();
+            let free = table.value_columns().filter(|(_, name)| !used.contains(name));
             self.covariates = free.map(|(_, name)| name.to_owned()).collect();
         }
         self.covariates.retain(|name| !skipped.contains(name));
@@ -128,7 +131,7 @@ const COVARIATE: &str = "a covariate";
 struct Finder<'a> {
     tables: &'a [&'a Table],
     /// By name, since one file may be given as both tables.
-    uses: Vec<(&'a str, &'static str)>,
+    uses: HashMap<&'a str, &'static str>,
 }
 
 impl Finder<'_> {
@@ -185,12 +188,12 @@ impl Finder<'_> {
         if let Some(first) = self.use_of(name).filter(|&first| first != purpose) {
             return Err(InputError::TwoUses { name: name.to_owned(), first, second: purpose });
         }
-        self.uses.push((name, purpose));
+        self.uses.insert(name, purpose);
         Ok(place)
     }
 
     fn use_of(&self, name: &str) -> Option<&'static str> {
-        self.uses.iter().find(|(used, _)| *used == name).map(|&(_, purpose)| purpose)
+        self.uses.get(name).copied()
     }
 
     fn place(&self, name: &str, preferred: usize) -> Result<Place, InputError> {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use fineloci_stats::Family;
+use fineloci_stats::{Family, Policy};
 use fineloci_tables::{Genes, GenotypeFormat, GenotypePaths, KinshipPaths, PlinkPaths, TextFile};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -80,6 +80,12 @@ pub struct TraitInputs {
     /// In the place of `table` and `names`.
     #[serde(default)]
     pub molecular: Option<MolecularInputs>,
+}
+
+impl TraitInputs {
+    pub fn are_many(&self) -> bool {
+        self.names.len() >= Policy::MANY_TRAITS
+    }
 }
 
 impl Inputs {
@@ -170,7 +176,8 @@ impl Inputs {
     }
 
     /// The settings as the summary records them: names of files and columns, never their content.
-    pub fn describe(&self) -> Map<String, Value> {
+    /// Of many traits, it names only the one that it is `of`.
+    pub fn describe(&self, of: Option<&str>) -> Map<String, Value> {
         let names = |files: &[TextFile]| files.iter().map(|file| file.name.clone()).collect();
         let name = |file: &Option<TextFile>| json!(file.as_ref().map(|file| &file.name));
         let path =
@@ -216,7 +223,14 @@ impl Inputs {
         if let Some(phenotype) = &self.phenotype {
             settings.extend([
                 ("pheno", name(&phenotype.table)),
-                ("pheno_name", json!(phenotype.names)),
+                (
+                    "pheno_name",
+                    if phenotype.are_many() {
+                        json!(of.as_slice())
+                    } else {
+                        json!(phenotype.names)
+                    },
+                ),
                 ("strict", json!(phenotype.strict)),
                 ("repeated", json!(phenotype.repeated)),
                 ("inverse_normal", json!(phenotype.inverse_normal)),

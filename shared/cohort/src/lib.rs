@@ -103,14 +103,19 @@ impl Cohort {
         self.genotypes.sample_rows.chunk_by(|a, b| a == b).count()
     }
 
+    /// Of its people, in a cohort that has them all.
+    pub fn places_in(&self, whole: &Self) -> Vec<usize> {
+        let place = |row: &u32| whole.genotypes.sample_rows.partition_point(|other| other < row);
+        self.genotypes.sample_rows.iter().map(place).collect()
+    }
+
     /// Copies its people's part of each kinship matrix from a cohort that has them all.
     pub fn take_matrices(&mut self, whole: &Self, memory: u64) -> Result<(), InputError> {
         let matrices = whole.kinship_matrices.iter();
         let dense =
             matrices.clone().filter(|(_, it)| matches!(it, KinshipMatrix::Dense(_))).count();
         kinship::room_beside(dense, self.samples.len(), memory)?;
-        let place = |row: &u32| whole.genotypes.sample_rows.partition_point(|other| other < row);
-        let places: Vec<_> = self.genotypes.sample_rows.iter().map(place).collect();
+        let places = self.places_in(whole);
         self.kinship_matrices =
             matrices.map(|(name, it)| (name.clone(), it.among(&places))).collect();
         Ok(())

@@ -74,14 +74,13 @@ impl<'a> TraitTables<'a> {
         };
         let rows = by_person.iter().map(rows_in).collect();
         people.rows = observed.into_iter().map(|(person, _)| person).collect();
-        Ok(Self {
-            inputs,
-            traits,
-            covariates,
-            columns,
-            rows,
-            codes: MissingCodes::new(&inputs.missing_codes),
-        })
+        let codes = MissingCodes::new(&inputs.missing_codes);
+        let mut joined = Joined { tables, rows, codes: &codes };
+        for &place in columns.outcomes.iter().filter(|_| inputs.strict) {
+            joined.drop_missing(place, role(inputs.family), people);
+        }
+        let rows = joined.rows;
+        Ok(Self { inputs, traits, covariates, columns, rows, codes })
     }
 
     /// Where the IDs of these `people` are `FID_IID`, takes them apart as the traits' table has them.
@@ -171,14 +170,8 @@ impl<'a> TraitTables<'a> {
         people: &mut People,
     ) -> Result<Vec<Role>, InputError> {
         let Self { inputs, columns, .. } = self;
-        let role = match inputs.family {
-            Some(Family::Gaussian) => Role::Measurement,
-            Some(Family::Count) => Role::Count,
-            Some(Family::Binary) | None => Role::Binary,
-        };
-        for (_, &place) in (0..).zip(&columns.outcomes).filter(|it| inputs.strict || it.0 == index)
-        {
-            joined.drop_missing(place, role, people);
+        if let Some(&place) = columns.outcomes.get(index) {
+            joined.drop_missing(place, role(inputs.family), people);
         }
         if people.rows.is_empty() && self.traits.is_none() {
             return Err(InputError::NoTrait(people.fam.name().to_owned()));
@@ -225,6 +218,15 @@ impl<'a> TraitTables<'a> {
             (Some(Family::Binary), _) => (Family::Binary, outcome.cases()?),
             (None, _) => (Family::Binary, outcome.presumed_cases()?),
         })
+    }
+}
+
+/// What a trait's column is read as.
+fn role(family: Option<Family>) -> Role {
+    match family {
+        Some(Family::Gaussian) => Role::Measurement,
+        Some(Family::Count) => Role::Count,
+        Some(Family::Binary) | None => Role::Binary,
     }
 }
 

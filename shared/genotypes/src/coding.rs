@@ -252,7 +252,13 @@ impl Block {
     }
 }
 
-impl Coded<'_> {
+impl<'a> Coded<'a> {
+    /// Any rows of 16-bit entries, each worth one `unit`.
+    pub(crate) fn of_entries(rows: Vec<&'a [WideStrip]>, unit: f64, samples: usize) -> Self {
+        let (factors, constants) = (vec![vec![unit; rows.len()]], vec![0.0; rows.len()]);
+        Self { entries: Entries::Dosages(rows), factors, constants, samples }
+    }
+
     /// `X'C`, as variants by columns.
     pub fn project(&self, columns: &Columns) -> Array2<f64> {
         assert_eq!(columns.samples(), self.samples);

@@ -16,7 +16,7 @@ pub struct Columns {
     samples: usize,
     pub(crate) columns: Vec<Column>,
     /// Each limb's strips, one limb after another.
-    #[serde(with = "as_bytes")]
+    #[serde(with = "crate::as_bytes")]
     pub(crate) strips: Vec<LimbStrip>,
 }
 
@@ -89,6 +89,13 @@ impl Columns {
         for row in rows.as_standard_layout().rows() {
             self.push(row.as_slice().expect("rows of a standard layout are contiguous"), limbs);
         }
+    }
+
+    /// No column's products depend on the others beside it.
+    pub fn append(&mut self, mut other: Self) {
+        assert_eq!(other.samples, self.samples);
+        self.columns.append(&mut other.columns);
+        self.strips.append(&mut other.strips);
     }
 
     pub fn push(&mut self, values: &[f64], limbs: usize) {
@@ -231,24 +238,5 @@ impl Columns {
         let start = self.strips.len();
         self.strips.resize(start + limbs * self.samples.div_ceil(STRIP), LimbStrip([[0; 64]; 4]));
         &mut self.strips[start..]
-    }
-}
-
-mod as_bytes {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use crate::kernels::LimbStrip;
-
-    pub fn serialize<S: Serializer>(
-        strips: &[LimbStrip],
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(strips))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Vec<LimbStrip>, D::Error> {
-        Ok(bytemuck::pod_collect_to_vec(<&[u8]>::deserialize(deserializer)?))
     }
 }

@@ -3,7 +3,7 @@
 use fineloci_simd::vectorised;
 use serde::{Deserialize, Serialize};
 
-use crate::{block::LOW_BITS, kernels::wide::ONE};
+use crate::{block::LOW_BITS, kernels::wide::ONE, subset::WORDS};
 
 const UNIT: i64 = ONE as i64;
 
@@ -44,32 +44,46 @@ impl Counts {
         Self { extra: [sum - hard.entry_sum(), squares - hard.entry_squares()], ..hard }
     }
 
-    /// Counts the first `samples` calls of a packed row, which is padded to whole words.
+    /// Counts the first `samples` calls of a packed row.
     pub(crate) fn of(row: &[u8], samples: usize) -> Self {
-        let (words, _) = row.as_chunks::<8>();
-        let (whole, rest) = (samples / 32, samples % 32);
-        let last =
-            if rest == 0 { 0 } else { u64::from_le_bytes(words[whole]) & ((1 << (2 * rest)) - 1) };
+        let mut last = [0; WORDS];
+        for (place, mask) in last.iter_mut().enumerate() {
+            let people = (samples % (32 * WORDS)).saturating_sub(32 * place);
+            *mask = !u64::MAX.unbounded_shl(2 * people as u32);
+        }
+        let masks = std::iter::repeat_n(&[u64::MAX; WORDS], samples / (32 * WORDS));
+        Self::within(&row[..samples.div_ceil(4)], masks.chain([&last]), samples)
+    }
+
+    /// Counts the calls that the masks keep, of which there are so many `samples`.
+    pub(crate) fn within<'a>(
+        row: &[u8],
+        mut masks: impl Iterator<Item = &'a [u64; WORDS]>,
+        samples: usize,
+    ) -> Self {
+        let ((whole, rest), mut last) = (row.as_chunks::<{ 8 * WORDS }>(), [0; 8 * WORDS]);
+        last[..rest.len()].copy_from_slice(rest);
         let [low, high, both] = vectorised(
             #[inline(always)]
             || {
-                let bits = |word: u64| {
-                    let (low, high) = (word & LOW_BITS, (word >> 1) & LOW_BITS);
-                    [
-                        low.count_ones() as u64,
-                        high.count_ones() as u64,
-                        (low & high).count_ones() as u64,
-                    ]
-                };
-                let mut sums = bits(last);
-                for &word in &words[..whole] {
-                    let [low, high, both] = bits(u64::from_le_bytes(word));
-                    sums = [sums[0] + low, sums[1] + high, sums[2] + both];
+                let mut sums = [[0; WORDS / 2]; 3];
+                for bytes in whole.iter().chain([&last]) {
+                    let Some(mask) = masks.next() else { break };
+                    let word = |it: usize| u64::from_le_bytes(bytes.as_chunks().0[it]) & mask[it];
+                    for lane in 0..WORDS / 2 {
+                        // Two words' low bits fill one word, and so do their high bits.
+                        let (a, b) = (word(lane), word(lane + WORDS / 2));
+                        let low = a & LOW_BITS | (b & LOW_BITS) << 1;
+                        let high = (a & !LOW_BITS) >> 1 | b & !LOW_BITS;
+                        for (sums, bits) in sums.iter_mut().zip([low, high, low & high]) {
+                            sums[lane] += u64::from(bits.count_ones());
+                        }
+                    }
                 }
                 sums
             },
         )
-        .map(|sum| sum as u32);
+        .map(|sums| sums.iter().sum::<u64>() as u32);
         Self::of_calls([both, high - both, samples as u32 + both - low - high], low - both)
     }
 

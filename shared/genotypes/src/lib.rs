@@ -5,6 +5,7 @@
 //!
 //! Matrices hold one vector a row: `k x n` for k vectors over n people.
 
+pub mod as_bytes;
 mod block;
 mod coding;
 mod columns;
@@ -16,6 +17,7 @@ mod kernels;
 mod mapping;
 mod ploidy;
 mod proxies;
+mod rounded;
 mod scratch;
 mod source;
 mod stamp;
@@ -30,7 +32,8 @@ pub use kernels::STRIP;
 pub use mapping::Mapping;
 pub use ploidy::{HaploidCoding, Ploidy};
 pub use proxies::ImputingProxy;
-pub use scratch::set_scratch_folder;
+pub use rounded::RoundedMatrix;
+pub use scratch::{scratch_folder, set_scratch_folder};
 pub use source::{Fingerprint, GenotypeError, Genotypes, Part, Source};
 pub use stamp::{Change, Stamp};
 pub use sums::Sums;

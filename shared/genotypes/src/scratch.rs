@@ -30,14 +30,14 @@ struct Segment {
 
 impl Segment {
     fn new(length: usize) -> io::Result<Self> {
-        let file = tempfile::tempfile_in(folder())?;
+        let file = tempfile::tempfile_in(scratch_folder())?;
         file.set_len(length as u64)?;
         let map = Mapping::private(&file)?;
         Ok(Self { file, map: map.into(), filled: 0 })
     }
 }
 
-fn folder() -> PathBuf {
+pub fn scratch_folder() -> PathBuf {
     FOLDER.get().cloned().unwrap_or_else(std::env::temp_dir)
 }
 
@@ -45,7 +45,7 @@ impl Scratch {
     /// Where `bytes` can be read from now on.
     pub fn keep(&self, bytes: &[u8]) -> Result<(Arc<Mapping>, usize), GenotypeError> {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let failed = |source| GenotypeError::Scratch { folder: folder(), source };
+        let failed = |source| GenotypeError::Scratch { folder: scratch_folder(), source };
         let segment = idle().pop().filter(|it| it.filled + bytes.len() <= it.map.len());
         let new = || Segment::new(SEGMENT_BYTES.max(bytes.len()));
         let mut segment = segment.map_or_else(new, Ok).map_err(failed)?;

@@ -238,6 +238,16 @@ impl Genotypes {
         Ok(Block::of_calls(Calls::Owned(bytes), &rows, samples))
     }
 
+    /// As the row's block would have them.
+    pub fn counts(&self, row: u32) -> Result<Counts, GenotypeError> {
+        let Row { stored, subset, copies, proxies } = self.read(row)?;
+        let is_as_stored = !stored.has_dosages && copies.is_none() && proxies.is_empty();
+        match is_as_stored.then(|| subset.counts(&stored.map[stored.start..], self.samples())) {
+            Some(Some(counts)) => Ok(counts),
+            _ => Ok(self.block(&[row])?.counts()[0]),
+        }
+    }
+
     /// Decodes these rows and not their neighbours, for a caller that will read no others.
     pub fn decode_only(&self, rows: &[u32]) -> Result<(), GenotypeError> {
         (0..self.parts.len()).try_for_each(|file| {

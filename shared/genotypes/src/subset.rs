@@ -2,13 +2,15 @@
 
 use fineloci_simd::vectorised;
 
+use crate::Counts;
+
 /// Dosages copied at once. Rows are padded by as many.
 pub(crate) const STEP: usize = 16;
 /// Bytes that copying calls may write beyond them.
 pub(crate) const SPILL: usize = 8;
 /// Calls in a word, and words that are squeezed together.
 const CALLS: usize = 32;
-const WORDS: usize = 8;
+pub(crate) const WORDS: usize = 8;
 const ROUNDS: usize = CALLS.ilog2() as usize;
 
 pub(crate) struct Subset {
@@ -101,6 +103,18 @@ impl Subset {
     /// In the file's order.
     pub fn is_everyone(&self) -> bool {
         matches!(self.calls, Calls::Everyone)
+    }
+
+    /// Those of the people's calls, unless that needs a copy of them. `bytes` starts with the row.
+    pub fn counts(&self, bytes: &[u8], samples: usize) -> Option<Counts> {
+        let row = &bytes[..self.people_in_file.div_ceil(4)];
+        match &self.calls {
+            Calls::Everyone => Some(Counts::of(row, samples)),
+            Calls::InOrder(squeezes) => {
+                Some(Counts::within(row, squeezes.iter().map(|it| &it.kept), samples))
+            }
+            Calls::Rows(_) => None,
+        }
     }
 
     /// `bytes` starts with the row. Up to [`SPILL`] bytes beyond the calls are overwritten too.

@@ -137,6 +137,25 @@ pub fn eigen(matrix: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
     ))
 }
 
+/// Equal in two processes whose products and factorisations have the same bits. faer and ndarray choose their
+/// kernels by these features; the product would show any other choice of theirs that changed a sum's order.
+pub fn arithmetic() -> String {
+    #[cfg(target_arch = "x86_64")]
+    let features = [
+        is_x86_feature_detected!("avx"),
+        is_x86_feature_detected!("avx2"),
+        is_x86_feature_detected!("fma"),
+        is_x86_feature_detected!("avx512f"),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let features = ();
+    let rows =
+        Array2::from_shape_fn((48, 8192), |(row, at)| ((row + 1) as f64 / (at + 1) as f64).sqrt());
+    let bits =
+        product(rows.view(), rows.t()).fold(0, |bits: u64, it| bits.rotate_left(1) ^ it.to_bits());
+    format!("{} {features:?} {bits:x}", std::env::consts::ARCH)
+}
+
 pub fn norm(vector: ArrayView1<f64>) -> f64 {
     vector.dot(&vector).sqrt()
 }

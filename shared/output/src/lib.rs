@@ -16,7 +16,7 @@ use std::path::Path;
 use fineloci_analysis::{Analysis, Findings, Outcome, Request};
 
 pub use self::{
-    deliver::{Destination, analyse_into, analyse_traits_into},
+    deliver::{Delivery, Destination, analyse_into, analyse_traits_into, remote},
     error::Error,
     overview::write_overview,
     stored::{SignalTable, StoredError, StoredResult},
@@ -69,7 +69,7 @@ pub fn write(request: &Request, outcome: &Outcome, folder: &Path) -> Result<(), 
     match &outcome.findings {
         Findings::Association(scan, fine_map) => {
             if let Some(fine_map) = fine_map {
-                let name = outcome.people.phenotype.as_ref().map_or("", |it| &it.name);
+                let name = outcome.people.trait_name().unwrap_or_default();
                 tables::write_signals(&scan.genome, fine_map, genes.as_ref(), folder)?;
                 tables::write_score_weights(&scan.genome, fine_map, folder)?;
                 tables::write_bayes_factors(name, &scan.genome, &scan.scan.z, fine_map, folder)?;

@@ -26,7 +26,7 @@ pub struct Summary<'a> {
     version: &'static str,
     analysis: &'static str,
     #[serde(flatten)]
-    people: &'a People,
+    pub people: &'a People,
     #[serde(flatten)]
     variants: &'a VariantCounts,
     #[serde(flatten)]
@@ -34,6 +34,9 @@ pub struct Summary<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub enrichments: Vec<Enrichment<'a>>,
     warnings: &'a [String],
+    /// If they were too many for the settings to list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    traits_together: Option<usize>,
     settings: Value,
     /// Added last, since the report holds nothing that depends on the machine.
     #[serde(flatten)]
@@ -152,7 +155,13 @@ impl<'a> Summary<'a> {
             section,
             enrichments: estimates.into_iter().flatten().map(enrichment).collect(),
             warnings: &outcome.warnings,
-            settings: request.settings(),
+            traits_together: request
+                .inputs
+                .phenotype
+                .iter()
+                .find(|it| it.are_many())
+                .map(|it| it.names.len()),
+            settings: request.settings(outcome.people.trait_name()),
             machine: None,
         }
     }

@@ -304,6 +304,21 @@ impl Policy {
     pub const MIN_LISTED_PIP: f64 = 1e-3;
 }
 
+/// Many traits across the genome.
+impl Policy {
+    /// From so many traits, what they share is worth making: a kinship matrix costs about ten traits' products.
+    pub const MANY_TRAITS: usize = 16;
+    /// The share of everyone that a trait must have, for their kinship, basis and LD to serve it.
+    pub const SHARED_PEOPLE: f64 = 0.5;
+    /// The most people in the kinship matrix that they share. It takes 1.6 GB to make.
+    pub const MAX_SHARED_MATRIX: usize = 16_384;
+    /// The most kinship variants in a window, on average, whose LD is kept; unless all takes fewer cells than the
+    /// second number. The default kinship has 70 in a human genome.
+    pub const MAX_SHARED_LD: (usize, usize) = (256, 1 << 24);
+    /// The windows in which a shared screen is held against the trait's own. They cost a hundredth of that.
+    pub const AUDITED_WINDOWS: usize = 16;
+}
+
 /// Colocalisation.
 impl Policy {
     /// The share of each signal's posterior that must be on variants that both traits have, as in R's

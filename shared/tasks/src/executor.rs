@@ -32,6 +32,8 @@ pub enum Phase {
     Ld,
     Search,
     Write,
+    /// All of those for some traits, as one task.
+    Batch,
 }
 
 impl Phase {
@@ -46,6 +48,7 @@ impl Phase {
             Self::Ld => "linkage",
             Self::Search => "search",
             Self::Write => "write",
+            Self::Batch => "batch",
         }
     }
 }
@@ -56,6 +59,9 @@ pub enum TaskError {
     /// This worker cannot read the job's genotypes, or its copy differs. Another worker may do.
     #[error("{0}")]
     Genotypes(String),
+    /// This worker cannot take a batch of whole traits, though it may do for the job's other tasks.
+    #[error("{0}")]
+    Unsuited(String),
     /// The task would fail on any worker.
     #[error("{0}")]
     Invalid(String),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fineloci_finemap::{CausalPrior, Sampling, Scoring, Start};
+use fineloci_stats::Policy;
 use serde::{Deserialize, Serialize};
 
 use crate::FileRow;
@@ -40,6 +41,12 @@ pub enum OwnKinship {
 impl OwnKinship {
     pub fn reads_ld(self) -> bool {
         !matches!(self, Self::RoughlyKept | Self::LeftOutBeyondBasis(1.0))
+    }
+
+    /// The score of [`Self::RoughlyKept`]. Leaving out a cluster of copies divides both a score and its
+    /// variance by one factor.
+    pub fn rough_score(kept: f64, left_out: f64) -> f64 {
+        (left_out * kept).max(0.0).sqrt().copysign(kept)
     }
 }
 
@@ -109,6 +116,37 @@ pub struct MaskedPairs {
 impl MaskedPairs {
     /// Neighbours on each side.
     pub const REACH: usize = 50;
+
+    /// The places of the variants of some strength, which pairs start from.
+    pub fn starts(&self) -> Vec<usize> {
+        let is_start = |z: f64| z.abs() > Policy::PAIR_ANCHOR_Z && z * z < self.needed;
+        self.own.clone().filter(|&it| is_start(self.z[it].into())).collect()
+    }
+
+    /// Scores one with each neighbour by `(z1² + z2² - 2 r z1 z2) / (1 - r²)`, given its r with each
+    /// and their sums of squares.
+    pub fn best_pair(
+        &self,
+        first: usize,
+        r: impl Fn(usize) -> f64,
+        squares: impl Fn(usize) -> f64,
+    ) -> Option<Pair> {
+        let z = |place: usize| f64::from(self.z[place]);
+        let pair_with = |second: usize| {
+            let (r, places) = (r(second), [first, second]);
+            let joint =
+                [z(first) - r * z(second), z(second) - r * z(first)].map(|it| it / (1.0 - r * r));
+            let chi_square = joint[0] * z(first) + joint[1] * z(second);
+            (r * r < Policy::MAX_PAIR_R2 && chi_square > self.needed).then(|| {
+                let effects = [0, 1].map(|it| joint[it] / squares(places[it]).sqrt());
+                Pair { places, effects, chi_square }
+            })
+        };
+        (first.saturating_sub(Self::REACH)..self.z.len().min(first + Self::REACH + 1))
+            .filter_map(pair_with)
+            .reduce(|a, b| if b.chi_square > a.chi_square * (1.0 + 1e-6) { b } else { a })
+            .filter(|pair| z(pair.places[1]).powi(2) < self.needed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

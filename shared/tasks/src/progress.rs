@@ -1,5 +1,9 @@
 //! How work is reported.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
 /// Hears how an analysis is going. Text holds counts of people, never their IDs or traits.
 pub trait Progress: Sync {
     /// A step begins, and the last one ends. `tasks` is its length, where that is known.
@@ -19,3 +23,45 @@ pub trait Progress: Sync {
 pub struct Silence;
 
 impl Progress for Silence {}
+
+/// Keeps the lines of work that runs beside other work, so that they can be told together. It drops the steps.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Transcript(Mutex<Vec<Line>>);
+
+#[derive(Serialize, Deserialize)]
+enum Line {
+    Note(String),
+    Detail(String),
+    Warning(String),
+}
+
+impl Transcript {
+    fn lines(&self) -> MutexGuard<'_, Vec<Line>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Passes its lines on, and forgets them.
+    pub fn tell(&self, progress: &dyn Progress) {
+        for line in self.lines().drain(..) {
+            match line {
+                Line::Note(line) => progress.note(&line),
+                Line::Detail(line) => progress.detail(&line),
+                Line::Warning(line) => progress.warn(&line),
+            }
+        }
+    }
+}
+
+impl Progress for Transcript {
+    fn note(&self, line: &str) {
+        self.lines().push(Line::Note(line.to_owned()));
+    }
+
+    fn detail(&self, line: &str) {
+        self.lines().push(Line::Detail(line.to_owned()));
+    }
+
+    fn warn(&self, line: &str) {
+        self.lines().push(Line::Warning(line.to_owned()));
+    }
+}

@@ -4,12 +4,12 @@ use std::sync::{Arc, atomic::AtomicU64};
 
 use crate::{
     Answer, Broadcast, DataRoot, Question, Task, TaskError,
-    compute::{self, effects, inputs::Inputs, kinship, ld, locus, molecular, screen},
+    compute::{self, effects, inputs::Inputs, kinship, ld, locus, molecular, panel, screen},
 };
 
 /// Runs tasks, each on the calling thread, and keeps genotypes between them.
 pub struct Runner {
-    root: DataRoot,
+    pub root: DataRoot,
     spare_memory: Arc<AtomicU64>,
 }
 
@@ -48,6 +48,9 @@ impl Runner {
             Task::SampleLocus(task) => answer(locus::sample, task, inputs),
             Task::SurveyTraits(task) => answer(molecular::survey, task, inputs),
             Task::MapTraits(task) => answer(molecular::map, task, inputs),
+            Task::CountAmong(task) => answer(panel::count, task, inputs),
+            Task::NeighbourLd(task) => answer(panel::neighbours, task, inputs),
+            Task::WindowLd(task) => answer(panel::windows, task, inputs),
         };
         inputs.unless_changed(answer)
     }

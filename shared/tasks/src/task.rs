@@ -9,9 +9,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Combine, Correlate, Descend, Descended, FileRow, FindAnchors, MapTraits, MaskedPairs, Pair,
-    PairsInLd, SampleEffects, SampleLocus, ScreenStretches, SearchLocus, Survey, SurveyTraits,
-    TileGram, TraitPosterior,
+    Combine, Correlate, CountAmong, Descend, Descended, FileRow, FindAnchors, MapTraits,
+    MaskedPairs, NeighbourLd, Pair, PairsInLd, PartialLd, RoundedLd, SampleEffects, SampleLocus,
+    ScreenStretches, SearchLocus, Survey, SurveyTraits, TileGram, TraitPosterior, WindowLd,
 };
 
 /// Counts each variant's calls, or says how the file is damaged. Reads a `Source`.
@@ -167,6 +167,9 @@ tasks! {
     TileGram -> Array2<f32>,
     SampleEffects -> Box<Chain>,
     Descend -> Descended,
+    CountAmong -> Vec<Vec<Counts>>,
+    NeighbourLd -> RoundedLd,
+    WindowLd -> Vec<PartialLd>,
 }
 
 impl Task {
@@ -177,6 +180,8 @@ impl Task {
             | Self::Correlate(Correlate { blocks })
             | Self::Combine(Combine { blocks, .. }) => return Some(1 << 32 | blocks.start as u64),
             Self::Count(Count { rows })
+            | Self::CountAmong(CountAmong { rows })
+            | Self::Project(Project { rows })
             | Self::MissingSums(MissingSums { rows })
             | Self::Screen(Screen { rows }) => rows.first(),
             Self::SurveyTraits(SurveyTraits { batch, .. })

@@ -6,14 +6,18 @@ use crate::{Answer, DataRoot, Executor, Runner, Stage, StageError};
 
 /// Runs tasks on the current rayon pool, and opens no socket.
 pub struct Threads {
-    runner: Runner,
+    pub runner: Runner,
     /// Bytes that an analysis may hold.
     pub memory: u64,
 }
 
 impl Threads {
     pub fn new(memory: u64) -> Self {
-        Self { runner: Runner::new(DataRoot::Anywhere, memory), memory }
+        Self::within(DataRoot::Anywhere, memory)
+    }
+
+    pub fn within(root: DataRoot, memory: u64) -> Self {
+        Self { runner: Runner::new(root, memory), memory }
     }
 }
 

@@ -4,7 +4,7 @@ use fineloci_genotypes::{Columns, Imputation, Source};
 use fineloci_stats::{ScoreModel, enrichment::Priors, molecular::SharedModel};
 use serde::{Deserialize, Serialize};
 
-use crate::{FileRow, LocalModel, WindowedRegression};
+use crate::{Encapsulated, FileRow, LocalModel, Subsets, WindowedRegression};
 
 /// Variants that are read again and again, such as a kinship's, in blocks that workers keep.
 #[derive(Serialize, Deserialize)]
@@ -73,5 +73,7 @@ values!(
     LocalModel,
     SharedModel,
     WindowedRegression,
-    Priors
+    Priors,
+    Subsets,
+    Encapsulated
 );

@@ -3,7 +3,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Raised whenever the encoding or the meaning of a task, an answer or a checkpoint changes.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 /// Bytes that are not the encoding of the expected value, or a value that has none.
 #[derive(Debug, thiserror::Error)]

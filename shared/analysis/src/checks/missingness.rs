@@ -11,7 +11,7 @@ use fineloci_stats::{
 };
 use fineloci_tables::some_of;
 use fineloci_tasks::{Broadcast, MissingSums, Phase, Weights};
-use ndarray::{Array1, ArrayView2};
+use ndarray::{Array1, ArrayView2, Axis, aview1};
 
 use crate::{Genome, Result, covariates::PlainModel, work::Work};
 
@@ -54,10 +54,18 @@ fn find(work: &Work, genome: &Genome, model: &PlainModel) -> Result<Vec<VariantI
         .map(|shard| VariantIndex::each(shard.clone()).filter(has_gaps).collect())
         .collect();
     let tasks = parts.iter().filter(|it| !it.is_empty());
+    // Everyone's calls are read where they lie, and some people's must be copied.
+    let (source, weights) = match work.seat {
+        Some(seat) => {
+            let padded = seat.padded(aview1(&residuals).insert_axis(Axis(0)));
+            (seat.source(), padded.into_iter().collect())
+        }
+        None => (&genome.source, residuals.clone()),
+    };
     let sums = work.pass(
         Phase::Count,
         "testing missing calls",
-        &[&genome.source, &Broadcast::new(Weights(residuals.clone()))],
+        &[source, &Broadcast::new(Weights(weights))],
         tasks.map(|variants| MissingSums { rows: genome.rows_of(variants) }),
     )?;
     let (variants, sums) = (parts.concat(), sums.concat());

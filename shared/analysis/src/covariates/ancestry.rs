@@ -7,14 +7,18 @@
 
 use fineloci_genotypes::Columns;
 use fineloci_linalg::{orthonormal, product};
-use fineloci_stats::{Policy, glmm::directions};
+use fineloci_stats::{
+    Policy,
+    glmm::{directions, outstanding},
+};
 use fineloci_tasks::{Broadcast, Phase, Project, Vectors};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::Covariates;
 use crate::{
     Result,
     kinship::{KinshipVariants, are_of_one_region},
+    null_model::FIRST_RANK,
     work::Work,
 };
 
@@ -114,8 +118,19 @@ impl<'a> Axes<'a> {
     }
 }
 
+/// The eigenvectors of a leading factor that stand out and span the genome. The others may be single loci's haplotypes.
+pub fn structure(
+    work: &Work,
+    variants: &KinshipVariants,
+    factor: &Array2<f64>,
+) -> Result<Array2<f64>> {
+    let rows = directions(factor).slice_move(s![..outstanding(factor, FIRST_RANK), ..]);
+    let spans = spans_genome(work, variants, (&rows * (rows.ncols() as f64).sqrt()).view())?;
+    Ok(rows.slice_move(s![..spans.into_iter().take_while(|&it| it).count(), ..]))
+}
+
 /// For each axis, which has a mean of 0 and a variance of 1, whether most of these variants follow it.
-pub fn spans_genome(
+fn spans_genome(
     work: &Work,
     variants: &KinshipVariants,
     axes: ArrayView2<f64>,

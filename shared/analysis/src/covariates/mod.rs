@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use ndarray::{Array1, Array2};
 
 pub use self::{
-    ancestry::{Axes, spans_genome},
+    ancestry::{Axes, structure},
     plain::PlainModel,
 };
 

@@ -137,9 +137,15 @@ impl LocusMap {
             needed,
         });
         let (mut pairs, mut tests) = (Vec::new(), Vec::new());
-        for (span, found) in
-            spans.zip(work.pass(Phase::Ld, "looking for masked pairs", &[&genome.source], tasks)?)
-        {
+        work.enter(Phase::Ld);
+        let shared = work.seat.and_then(|seat| {
+            let in_span = |(span, task): (Range<usize>, _)| {
+                seat.panel().masked_pairs(&task, &genome.counts[span])
+            };
+            spans.clone().zip(tasks.clone()).map(in_span).collect()
+        });
+        let own = || work.pass(Phase::Ld, "looking for masked pairs", &[&genome.source], tasks);
+        for (span, found) in spans.zip(shared.map_or_else(own, Ok)?) {
             for pair in found {
                 let variants = pair.places.map(|place| VariantIndex(span.start + place));
                 let terms = genome.rows_of(&variants).into_iter().zip(pair.effects).collect();

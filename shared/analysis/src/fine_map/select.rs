@@ -159,7 +159,7 @@ impl<'a> Selection<'a> {
         if !is_first {
             let threshold = null.policy.later_saddlepoint_z;
             state.screen = match null.policy.searches_loci {
-                true => baseline.rough_scan(threshold)?,
+                true => baseline.rough_scan(&state.screen, threshold)?,
                 false => baseline.scan(OwnKinship::Kept, threshold)?,
             };
         }

@@ -51,7 +51,8 @@ impl<'a> LocusTasks<'a> {
         };
         let (rows, others) =
             (null.genome.rows_of(&variants), self.model.leads.len() - start.fitted.len());
-        let stretch = self.baseline.stretch(rows, null.kinship_around(&extent.0), self.own, others);
+        let stretch =
+            self.baseline.stretch(rows, null.windows().kinship_around(&extent.0), self.own, others);
         (stretch, start, null.method.seed.wrapping_add((variants[0].0 as u64) << 32))
     }
 

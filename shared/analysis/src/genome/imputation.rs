@@ -53,7 +53,7 @@ impl Genome {
         &self.genotypes.source().proxies
     }
 
-    fn is_imputed(&self, variant: VariantIndex) -> bool {
+    pub(crate) fn is_imputed(&self, variant: VariantIndex) -> bool {
         self.imputing_proxies().contains_key(&self.rows[variant].0)
     }
 

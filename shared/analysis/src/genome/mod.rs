@@ -22,7 +22,7 @@ pub use self::{
     margins::with_margin,
     products::SHORT_LIST,
 };
-use crate::{Filters, Refusal, Result, work::Work};
+use crate::{Filters, Refusal, Result, batch::Seat, work::Work};
 
 /// Genotypes in a shard: enough to outweigh a round trip, few enough to balance.
 const SHARD_CALLS: usize = 1 << 27;
@@ -78,18 +78,14 @@ fn fault(counts: Counts, filters: &Filters) -> Option<&'static str> {
 }
 
 impl Genome {
-    pub(crate) fn read(
-        work: &Work,
-        files: &FileSet,
-        filters: &Filters,
-        role: &str,
-    ) -> Result<Self> {
+    /// Every variant that is not excluded, with no counts yet.
+    pub(crate) fn listed(work: &Work, files: &FileSet, role: &str) -> Result<Self> {
         let genotypes = files.genotypes(&files.sample_rows)?;
         let source = source_for_tasks(work, &genotypes, role);
         let mut order = files.variants.genome_order();
         order.retain(|&row| !files.excluded[row as usize]);
         let excluded = Some(files.variants.len() - order.len()).filter(|&count| count > 0);
-        let broadcast = files.broadcast(source.clone());
+        let broadcast = files.broadcast(source);
         let mut genome = Self {
             files: files.clone().into(),
             genotypes: genotypes.into(),
@@ -100,8 +96,32 @@ impl Genome {
             dropped: excluded.map(|count| (NOT_WANTED, count)).into_iter().collect(),
         };
         genome.cut();
+        Ok(genome)
+    }
 
+    pub(crate) fn read(
+        work: &Work,
+        files: &FileSet,
+        filters: &Filters,
+        role: &str,
+    ) -> Result<Self> {
+        Self::read_beside(None, work, files, filters, role)
+    }
+
+    /// With a seat, they are counted in its batch's pass.
+    pub(crate) fn read_beside(
+        seat: Option<&Seat>,
+        work: &Work,
+        files: &FileSet,
+        filters: &Filters,
+        role: &str,
+    ) -> Result<Self> {
+        let mut genome = Self::listed(work, files, role)?;
+        let source = source_of(&genome.source).clone();
         let (counted_in, counts) = work.step(role, || {
+            if let Some(seat) = seat {
+                return Ok((source.clone(), seat.count(work)?));
+            }
             let tasks = genome.shard_rows().map(|rows| Count { rows });
             let counts = work.pass(
                 Phase::Count,
@@ -122,13 +142,15 @@ impl Genome {
 
     /// Drops each variant for which `fault`, given its row and counts, names a reason.
     pub(crate) fn retain(&mut self, fault: impl Fn(FileRow, Counts) -> Option<&'static str>) {
-        let passes = |&(row, counts): &(FileRow, Counts)| {
+        let passes = |(&row, &counts): (&FileRow, &Counts)| {
             fault(row, counts)
                 .inspect(|reason| *self.dropped.entry(reason).or_default() += 1)
                 .is_none()
         };
-        (self.rows, self.counts) =
-            self.rows.iter().copied().zip(self.counts.iter().copied()).filter(passes).unzip();
+        let kept = Vec::from_iter(self.rows.iter().zip(&self.counts).map(passes));
+        let [mut rows, mut counts] = [kept.iter(), kept.iter()];
+        self.rows.retain(|_| rows.next() == Some(&true));
+        self.counts.retain(|_| counts.next() == Some(&true));
         self.cut();
     }
 

@@ -2,9 +2,11 @@
 
 pub mod given;
 mod packed;
+mod rounded;
 mod shared;
 mod stored;
 mod variants;
+mod windows;
 
 use std::ops::Range;
 
@@ -13,8 +15,9 @@ use fineloci_stats::glmm::Effect;
 use fineloci_tasks::Broadcast;
 
 pub use self::{
-    shared::{SharedKinship, TraitKinship},
+    shared::{SharedKinship, TraitKinship, are_enough},
     variants::{KinshipVariants, are_of_one_region},
+    windows::Windows,
 };
 use crate::{Genome, Request, Result, Solver, work::Work};
 
@@ -46,9 +49,10 @@ fn read_and_choose(
     cohort: &Cohort,
     choose: impl FnOnce(&Genome) -> KinshipVariants,
 ) -> Result<(Genome, KinshipVariants)> {
-    let read = |files, role| Genome::read(work, files, &request.filters, role);
-    let genome = read(&cohort.genotypes, "genotypes")?;
-    let separate = cohort.kinship_genotypes.as_ref().map(|it| read(it, "kinship genotypes"));
+    let genome =
+        Genome::read_beside(work.seat, work, &cohort.genotypes, &request.filters, "genotypes")?;
+    let read = |files| Genome::read(work, files, &request.filters, "kinship genotypes");
+    let separate = cohort.kinship_genotypes.as_ref().map(read);
     let variants = choose(separate.transpose()?.as_ref().unwrap_or(&genome));
     Ok((genome, variants))
 }
@@ -64,7 +68,9 @@ impl<'a> Kinship<'a> {
         let (blocks, is_given) = (variants.blocks(), !effects.is_empty());
         if !is_given && solver != Solver::NoKinship {
             variants.require_some()?;
-            let kinship = if solver == Solver::PackedKinship {
+            let kinship = if let Some(rounded) = rounded::of_trait(work) {
+                rounded
+            } else if solver == Solver::PackedKinship {
                 variants.packed(work, blocks.clone())
             } else {
                 let part = shared.as_ref().map_or(Ok(None), |shared| shared.matrix(work))?;

@@ -25,6 +25,14 @@ impl KinshipVariants {
     }
 }
 
+/// Rounded as [`Operator::apply`] allows.
+pub(super) fn in_columns(vectors: ArrayView2<f64>, precise: usize) -> Columns {
+    let (precise, rough) = vectors.split_at(Axis(0), precise.min(vectors.nrows()));
+    let mut columns = Columns::from_rows(precise, 2);
+    columns.push_rows(rough, 1);
+    columns
+}
+
 impl PackedKinship<'_> {
     /// The sum over the variants for each batch, stacked. Each part of them sends back a whole
     /// answer, so many batches take few parts.
@@ -60,13 +68,7 @@ impl PackedKinship<'_> {
 impl Operator for PackedKinship<'_> {
     fn apply(&self, vectors: ArrayView2<f64>, precise: usize) -> Result<Array2<f64>, FitError> {
         const BATCH: usize = 12;
-        let batch = |(first, batch): (usize, ArrayView2<f64>)| {
-            let precise = precise.saturating_sub(first).min(batch.nrows());
-            let (precise, rough) = batch.split_at(Axis(0), precise);
-            let mut columns = Columns::from_rows(precise, 2);
-            columns.push_rows(rough, 1);
-            columns
-        };
+        let batch = |(first, batch)| in_columns(batch, precise.saturating_sub(first));
         let batches: Vec<_> =
             (0..).step_by(BATCH).zip(vectors.axis_chunks_iter(Axis(0), BATCH)).map(batch).collect();
         let indices: Vec<_> = (0..batches.len()).map(Some).collect();

@@ -10,13 +10,16 @@ use std::{
 };
 
 use fineloci_cohort::{Cohort, FileSet};
-use fineloci_genotypes::Imputation;
-use fineloci_stats::glmm::{Effect, factor_among};
+use fineloci_genotypes::{Imputation, RoundedMatrix};
+use fineloci_stats::{
+    Policy,
+    glmm::{Effect, factor_among},
+};
 use fineloci_tables::dense_among;
 use fineloci_tasks::Phase;
 use ndarray::Array2;
 
-use super::{KinshipVariants, read_and_choose, stored::centre};
+use super::{KinshipVariants, read_and_choose, rounded, stored::centre};
 use crate::{
     Genome, Request, Result, Solver,
     genome::keys,
@@ -27,8 +30,11 @@ use crate::{
 /// The most people in a shared K, unless `--exact` asks for one of any size.
 const MAX_STORED: usize = STORED * 3 / 2;
 
-/// The share of everyone that a trait must have for their basis to serve it.
-const FOR_BASIS: f64 = 0.5;
+/// Whether a trait's people, by their rows or places, are enough of everyone, and each there once.
+pub fn are_enough<T: Ord>(people: &[T], everyone: usize) -> bool {
+    people.is_sorted_by(|a, b| a < b)
+        && people.len() as f64 >= Policy::SHARED_PEOPLE * everyone as f64
+}
 
 /// Values that are computed once.
 struct Memo<Key, Value>(Mutex<BTreeMap<Key, Arc<Value>>>);
@@ -70,7 +76,7 @@ pub struct TraitKinship<'a> {
 }
 
 impl SharedKinship {
-    /// `sizes` holds each trait's number of people. `None` if the traits have nothing to share.
+    /// `sizes` holds the number of people of each trait that no panel serves. `None` if the traits have nothing to share.
     pub fn new(request: &Request, everyone: &Cohort, sizes: &[usize]) -> Option<Self> {
         if request.method.loco
             || request.method.no_kinship
@@ -109,6 +115,7 @@ impl SharedKinship {
     /// `None` if these people are better served by a kinship of their own.
     pub fn of_trait<'a>(
         &'a self,
+        work: &Work,
         request: &'a Request,
         solver: Solver,
         rows: &[u32],
@@ -116,9 +123,49 @@ impl SharedKinship {
         let places =
             rows.iter().map(|row| self.people.binary_search(row).ok()).collect::<Option<_>>()?;
         let own = TraitKinship { shared: self, request, places };
-        let serves =
-            if solver == Solver::PackedKinship { own.has_basis() } else { self.stored.is_some() };
-        serves.then_some(own)
+        let is_packed = solver == Solver::PackedKinship || work.seat.is_some();
+        if is_packed { own.has_basis() } else { self.stored.is_some() }.then_some(own)
+    }
+
+    /// Everyone's kinship variants.
+    pub fn variants(&self, work: &Work, request: &Request) -> Result<Arc<KinshipVariants>> {
+        self.variants.get((), || {
+            let genome =
+                Genome::read(work, &self.files, &request.filters, "genotypes of all traits")?;
+            let chosen = KinshipVariants::choose(&genome, request.method.kinship_variants);
+            chosen.require_some()?;
+            Ok(chosen)
+        })
+    }
+
+    /// Everyone's K, if it is stored.
+    fn stored(&self, work: &Work, request: &Request) -> Result<Option<Arc<Effect<'static>>>> {
+        let build = |imputation| {
+            let variants = self.variants(work, request)?;
+            work.step("kinship", || variants.matrix(work, imputation))
+                .map(|it| Effect::Matrix(it.into()))
+        };
+        self.stored.map(|imputation| self.matrix.get((), || build(imputation))).transpose()
+    }
+
+    /// Everyone's leading factor. `rounded` is their panel's matrix.
+    pub fn factor(
+        &self,
+        work: &Work,
+        request: &Request,
+        rounded: Option<&RoundedMatrix>,
+        rank: usize,
+    ) -> Result<Arc<Array2<f64>>> {
+        self.factors.get(rank, || {
+            let variants = self.variants(work, request)?;
+            let kinship = match rounded {
+                Some(matrix) => rounded::of_everyone(matrix),
+                None if let Some(stored) = self.stored(work, request)? => Effect::clone(&stored),
+                None => variants.packed(work, variants.blocks()),
+            };
+            work.begin(Phase::Kinship, &format!("finding all traits' basis of rank {rank}"));
+            Ok(kinship.leading_factor(&self.keys, rank)?)
+        })
     }
 }
 
@@ -127,48 +174,22 @@ impl<'a> TraitKinship<'a> {
         self.places.iter().copied().eq(0..self.shared.people.len())
     }
 
-    /// Whether the trait has enough of everyone, each of them once.
     pub fn has_basis(&self) -> bool {
-        self.places.is_sorted_by(|a, b| a < b)
-            && self.places.len() as f64 >= FOR_BASIS * self.shared.people.len() as f64
-    }
-
-    /// Everyone's kinship variants.
-    fn variants(&self, work: &Work) -> Result<Arc<KinshipVariants>> {
-        let Self { shared, request, .. } = self;
-        shared.variants.get((), || {
-            let genome =
-                Genome::read(work, &shared.files, &request.filters, "genotypes of all traits")?;
-            let chosen = KinshipVariants::choose(&genome, request.method.kinship_variants);
-            chosen.require_some()?;
-            Ok(chosen)
-        })
+        are_enough(&self.places, self.shared.people.len())
     }
 
     /// Reads the trait's genotypes, and takes those of everyone's kinship variants that pass its filters.
     pub fn read_variants(&self, work: &Work, cohort: &Cohort) -> Result<(Genome, KinshipVariants)> {
-        let rows: HashSet<_> = self.variants(work)?.rows.iter().copied().collect();
+        let rows: HashSet<_> =
+            self.shared.variants(work, self.request)?.rows.iter().copied().collect();
         read_and_choose(work, self.request, cohort, |genome| {
             KinshipVariants::choose(genome, None).filtered(|_, row| rows.contains(&row))
         })
     }
 
-    /// Everyone's K, if it is stored.
-    fn stored(&self, work: &Work) -> Result<Option<Arc<Effect<'static>>>> {
-        let build = |imputation| {
-            let variants = self.variants(work)?;
-            work.step("kinship", || variants.matrix(work, imputation))
-                .map(|it| Effect::Matrix(it.into()))
-        };
-        self.shared
-            .stored
-            .map(|imputation| self.shared.matrix.get((), || build(imputation)))
-            .transpose()
-    }
-
     /// The trait's K, if everyone's is stored.
     pub fn matrix(&self, work: &Work) -> Result<Option<Array2<f32>>> {
-        let stored = self.stored(work)?;
+        let stored = self.shared.stored(work, self.request)?;
         let Some(Effect::Matrix(whole)) = stored.as_deref() else { return Ok(None) };
         let mut matrix = dense_among(whole, &self.places);
         if !self.is_everyone() {
@@ -177,18 +198,10 @@ impl<'a> TraitKinship<'a> {
         Ok(Some(matrix))
     }
 
-    fn whole_factor(&self, work: &Work, rank: usize) -> Result<Arc<Array2<f64>>> {
-        self.shared.factors.get(rank, || {
-            let (variants, stored) = (self.variants(work)?, self.stored(work)?);
-            let packed = variants.packed(work, variants.blocks());
-            work.begin(Phase::Kinship, &format!("finding all traits' basis of rank {rank}"));
-            Ok(stored.as_deref().unwrap_or(&packed).leading_factor(&self.shared.keys, rank)?)
-        })
-    }
-
     /// The trait's part of everyone's leading factor.
     pub fn factor(&self, work: &Work, rank: usize) -> Result<Array2<f64>> {
-        let whole = self.whole_factor(work, rank)?;
+        let rounded = work.seat.and_then(|it| it.panel().matrix.as_ref());
+        let whole = self.shared.factor(work, self.request, rounded, rank)?;
         Ok(if self.is_everyone() { (*whole).clone() } else { factor_among(&whole, &self.places)? })
     }
 }

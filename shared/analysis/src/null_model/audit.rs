@@ -5,16 +5,15 @@ use fineloci_stats::{
     glmm::{Fit, SpectralBasis},
 };
 use fineloci_tasks::{OwnKinship, Phase};
-use ndarray::s;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Baseline, NullModel, Precision,
     sample::{IN_WINDOW, Sample, log_ratios},
 };
-use crate::{Result, Solver, covariates::spans_genome, solver::STORED, work::Work};
+use crate::{Result, Solver, covariates::structure, solver::STORED, work::Work};
 
-pub(super) const FIRST_RANK: usize = 16;
+pub const FIRST_RANK: usize = 16;
 /// The standard error that rho is set to, from one or two windows.
 const SCALE_ERROR: f64 = 0.002;
 
@@ -138,24 +137,18 @@ impl NullModel<'_> {
             let [exact, rough] = [OwnKinship::LeftOut(1.0), OwnKinship::LeftOutBeyondBasis(1.0)]
                 .map(|own| sample.variances(&baseline, &packed, own, best.scale));
             let (bias, spread) = log_ratios(&exact?, &rough?);
-            best.holds_loci = bias.hypot(spread) > Policy::AUDIT_SPREAD.max(best.spread);
+            best.holds_loci = libm::hypot(bias, spread) > Policy::AUDIT_SPREAD.max(best.spread);
         }
         tracing::debug!(?best, "audited");
         self.work.begin(Phase::Fit, "fitting the null model");
         Ok((if rank > first_rank { self.fit(Some(&fit))? } else { fit }, best))
     }
 
-    /// The leading eigenvectors that stand out and span the genome. The others may be single loci's haplotypes.
     fn structure_rank(&self) -> Result<usize> {
         let Some(basis) = self.model.basis().filter(|_| self.kinship.exists()) else {
             return Ok(FIRST_RANK);
         };
-        let rows = basis.eigenvectors() * (self.genome.samples() as f64).sqrt();
-        let rows = rows.slice(s![..basis.outstanding(FIRST_RANK), ..]);
-        Ok(spans_genome(self.work, &self.kinship.variants, rows)?
-            .into_iter()
-            .take_while(|&it| it)
-            .count())
+        Ok(structure(self.work, &self.kinship.variants, basis.leading_factor())?.nrows())
     }
 
     fn audit(&self, fit: &Fit, sample: &Sample, rank: usize) -> Result<Audit> {

@@ -20,7 +20,7 @@ use crate::Result;
 /// The relative error of a solve for a variance, whose own error is the square of this.
 const SOLVE_ERROR: f64 = 0.04;
 /// Variants that are screened together where no kinship variant ties them.
-const LOOSE_RUN: usize = 256;
+pub const LOOSE_RUN: usize = 256;
 
 /// How finely real vectors are rounded for the kernels.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,10 +80,13 @@ impl<'a> Baseline<'a> {
         Ok(baseline)
     }
 
-    /// A screen that is good enough to find the promising variants.
-    pub fn rough_scan(&self, threshold: f64) -> Result<Scan> {
+    /// A screen that is good enough to find the promising variants, after an `earlier` one.
+    pub fn rough_scan(&self, earlier: &Scan, threshold: f64) -> Result<Scan> {
         let rough = self.rough.map(|audit| Self::under(self.null, self.fit, audit));
-        rough.as_ref().unwrap_or(self).scan(OwnKinship::RoughlyKept, threshold)
+        let rough = rough.as_ref().unwrap_or(self);
+        let statistics = rough.screen(OwnKinship::RoughlyKept, Some(&earlier.statistics))?;
+        let z = rough.corrected_z(&statistics, threshold)?;
+        Ok(Scan::new(statistics, z, self.null.prior_variants))
     }
 
     /// As it would be under this audit.
@@ -123,7 +126,7 @@ impl<'a> Baseline<'a> {
             limbs,
             kinship_variance: null.kinship_variance(self.fit),
             absorbs,
-            is_one_file: null.is_one_file(),
+            is_one_file: null.windows().is_one_file(),
             saddlepoint_z: null.policy.later_saddlepoint_z,
         };
         let (shares, is_exact) = (low_rank.shares, low_rank.is_exact);
@@ -156,27 +159,54 @@ impl<'a> Baseline<'a> {
         }
     }
 
+    /// Whether a variant's test depends on the kinship variants around it.
+    pub(super) fn is_tied(&self, own: OwnKinship) -> bool {
+        let is_left_out = matches!(own, OwnKinship::LeftOut(_));
+        self.null.kinship_variance(self.fit) > 0.0
+            && self.audit.map_or(is_left_out, |it| it.local_correction > 0.0)
+    }
+
+    /// As a screen tests some variants, which have these kinship variants around them.
+    pub(super) fn stretches(
+        &self,
+        rows: &[FileRow],
+        kinship: &[FileRow],
+        own: OwnKinship,
+    ) -> Vec<Stretch> {
+        let others = self.fit.coefficients.len() - self.design.nrows();
+        let kinship = if self.is_tied(own) { kinship } else { &[] };
+        let runs = rows.chunks(if kinship.is_empty() { LOOSE_RUN } else { rows.len() });
+        runs.map(|rows| self.stretch(rows.to_vec(), kinship.to_vec(), own, others)).collect()
+    }
+
+    fn screen(&self, own: OwnKinship, earlier: Option<&[Statistic]>) -> Result<Vec<Statistic>> {
+        let NullModel { work, genome, kinship, .. } = self.null;
+        work.enter(Phase::Screen);
+        let packed = self.packed(Precision::Genome)?;
+        if let Some(statistics) = self.shared_screen(&packed, own, earlier)? {
+            return Ok(statistics);
+        }
+        let stretches = |[run, around]: [Range<usize>; 2]| {
+            self.stretches(&genome.rows[run], &kinship.variants.rows[around], own)
+        };
+        let task = |shard: &Range<usize>| {
+            let windows = self.null.windows().of_run(shard.clone());
+            ScreenStretches(windows.into_iter().flat_map(stretches).collect())
+        };
+        let tasks = genome.shards.iter().map(task);
+        Ok(work.pass(Phase::Screen, "screening", &packed.inputs(), tasks)?.concat())
+    }
+
+    fn corrected_z(&self, statistics: &[Statistic], threshold: f64) -> Result<Vec<f64>> {
+        let NullModel { work, genome, .. } = self.null;
+        let normal = genome.indices().zip(statistics.iter().map(|statistic| statistic.z()));
+        genome.corrected_z(work, || self.tails(), normal, threshold)
+    }
+
     /// Every variant's statistic and z, which is a saddlepoint's beyond `threshold`.
     pub fn test_all(&self, own: OwnKinship, threshold: f64) -> Result<(Vec<Statistic>, Vec<f64>)> {
-        let NullModel { work, genome, .. } = self.null;
-        let others = self.fit.coefficients.len() - self.design.nrows();
-        let is_left_out = matches!(own, OwnKinship::LeftOut(_));
-        let is_tied = self.null.kinship_variance(self.fit) > 0.0
-            && self.audit.map_or(is_left_out, |it| it.local_correction > 0.0);
-        let task = |shard: &Range<usize>| {
-            let stretches =
-                self.null.windows(shard.clone()).into_iter().flat_map(|(run, kinship)| {
-                    let (rows, kinship) = (&genome.rows[run], if is_tied { kinship } else { &[] });
-                    let runs = rows.chunks(if kinship.is_empty() { LOOSE_RUN } else { rows.len() });
-                    runs.map(move |rows| self.stretch(rows.to_vec(), kinship.to_vec(), own, others))
-                });
-            ScreenStretches(stretches.collect())
-        };
-        let (packed, tasks) = (self.packed(Precision::Genome)?, genome.shards.iter().map(task));
-        let statistics = work.pass(Phase::Screen, "screening", &packed.inputs(), tasks)?.concat();
-        let normal = genome.indices().zip(statistics.iter().map(|statistic| statistic.z()));
-        let z = genome.corrected_z(work, || self.tails(), normal, threshold)?;
-        Ok((statistics, z))
+        let statistics = self.screen(own, None)?;
+        self.corrected_z(&statistics, threshold).map(|z| (statistics, z))
     }
 
     /// Tests every variant, and fits the mixture of their z.

@@ -5,7 +5,7 @@ mod baseline;
 mod loco;
 mod polygenic;
 mod sample;
-mod windows;
+mod shared_screen;
 
 use std::sync::Arc;
 
@@ -21,15 +21,15 @@ use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use serde::Serialize;
 
 pub use self::{
-    audit::Audit,
-    baseline::{Baseline, Packed, Precision},
+    audit::{Audit, FIRST_RANK},
+    baseline::{Baseline, LOOSE_RUN, Packed, Precision},
     polygenic::Polygenic,
 };
 use crate::{
     Checks, Genome, Method, Refusal, Request, Result, Solver,
     covariates::{Axes, Covariates},
     genome::keys,
-    kinship::{Kinship, SharedKinship, are_of_one_region, given, read_variants},
+    kinship::{Kinship, SharedKinship, Windows, are_of_one_region, given, read_variants},
     work::Work,
 };
 
@@ -107,8 +107,8 @@ impl<'a> NullModel<'a> {
         let keys = keys(&cohort.samples, method.seed);
         let given = given::effects(work, std::mem::take(&mut cohort.kinship_matrices), &keys)?;
 
-        let shared =
-            shared.and_then(|it| it.of_trait(request, expected, &cohort.genotypes.sample_rows));
+        let shared = shared
+            .and_then(|it| it.of_trait(work, request, expected, &cohort.genotypes.sample_rows));
         let (mut genome, variants) = match &shared {
             None => read_variants(work, request, &cohort)?,
             Some(shared) => shared.read_variants(work, &cohort)?,
@@ -202,11 +202,21 @@ impl<'a> NullModel<'a> {
             }
         }
         let rows = match self.model.basis() {
-            Some(basis) => basis.eigenvectors(),
-            None => directions(&self.kinship.main().leading_factor(&self.keys, audit::FIRST_RANK)?),
+            Some(basis) => directions(basis.leading_factor()),
+            None => directions(&self.kinship.main().leading_factor(&self.keys, FIRST_RANK)?),
         };
         let rows = rows.slice(s![..Policy::KINSHIP_AXES.min(rows.nrows()), ..]).to_owned();
         Ok(Some(Axes { work, variants: variants.clone(), rows }))
+    }
+
+    pub fn windows(&self) -> Windows<'_> {
+        Windows { genome: &self.genome, kinship: &self.kinship.variants }
+    }
+
+    /// How H is solved. Its limits are still those of `solver`, which its size chose.
+    pub fn route(&self) -> Solver {
+        let is_rounded = self.work.seat.is_some_and(|it| it.panel().matrix.is_some());
+        if is_rounded { Solver::StoredKinship } else { self.solver }
     }
 
     /// rho under the null model's own fit.

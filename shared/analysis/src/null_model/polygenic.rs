@@ -16,6 +16,7 @@ use ndarray::{ArrayView1, Axis};
 use super::NullModel;
 use crate::{
     Result,
+    batch::Variants,
     genome::{BLOCK, BlockProducts},
 };
 
@@ -40,9 +41,20 @@ impl NullModel<'_> {
             let slopes = ArrayView1::from(&fit.coefficients[given.nrows()..][..axes.nrows()]);
             residual += &self.solve(fit, given, slopes.dot(&axes).insert_axis(Axis(0)).view())?;
         }
-        let (blocks, people) = (self.kinship.blocks.clone(), self.genome.samples());
-        let products = BlockProducts::over(self.work, blocks, people, variants.rows.len(), BLOCK);
-        let scores = products.correlate(residual.view(), 3)?;
+        let scores = match self.work.seat {
+            Some(seat) => {
+                let all = seat.scores(self.work, Variants::Kinship, residual.row(0))?;
+                // The trait's kinship variants are some of everyone's, in their order.
+                let mut all = seat.panel().kinship_rows.iter().zip(all);
+                variants.rows.iter().filter_map(|row| Some(all.find(|it| it.0 == row)?.1)).collect()
+            }
+            None => {
+                let (blocks, people) = (self.kinship.blocks.clone(), self.genome.samples());
+                BlockProducts::over(self.work, blocks, people, variants.rows.len(), BLOCK)
+                    .correlate(residual.view(), 3)?
+                    .remove_axis(Axis(0))
+            }
+        };
         let effects =
             scores.iter().zip(&variants.counts).map(|(u, it)| variance * it.kinship_weight() * u);
         Ok(Polygenic { files, effects: variants.rows.iter().copied().zip(effects).collect() })

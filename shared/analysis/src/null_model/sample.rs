@@ -45,11 +45,11 @@ impl Sample {
         for _ in 0..size.div_ceil(IN_WINDOW) {
             let first = draw(0..genome.rows.len());
             let shard = &genome.shards[genome.shards.partition_point(|it| it.end <= first)];
-            for (run, kinship) in
-                null.windows(shard.clone()).into_iter().filter(|it| it.0.contains(&first))
+            for [run, kinship] in
+                null.windows().of_run(shard.clone()).into_iter().filter(|it| it[0].contains(&first))
             {
                 let own: Vec<_> = (0..IN_WINDOW).map(|_| VariantIndex(draw(run.clone()))).collect();
-                windows.push([genome.rows_of(&own), kinship.to_vec()]);
+                windows.push([genome.rows_of(&own), null.kinship.variants.rows[kinship].to_vec()]);
                 variants.extend(own);
             }
         }

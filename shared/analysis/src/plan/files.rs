@@ -103,7 +103,7 @@ impl Files {
     }
 }
 
-fn is_one_region(set: &FileSet) -> bool {
+pub fn is_one_region(set: &FileSet) -> bool {
     let rows = || Vec::from_iter((0..set.variants.len() as u32).map(FileRow));
     set.variants.chromosomes().len() == 1 && are_of_one_region(set, &rows())
 }

@@ -195,6 +195,12 @@ impl Footprint {
             + arrays / GAPS_ONE_IN
     }
 
+    /// What a second trait like it would add, on the same threads.
+    pub fn further_trait(&self) -> usize {
+        let alone = Self { shared: 0, task_threads: 0, threads: 1, ..*self };
+        alone.bytes(self.usual()) - self.files.bytes
+    }
+
     /// The copies of variants that tasks keep between passes, where there is room.
     pub fn kept_genotypes(&self) -> usize {
         let is_cv = matches!(self.analysis, Analysis::Cv { .. });

@@ -7,11 +7,12 @@ use std::fmt;
 
 use fineloci_cohort::Cohort;
 
-pub use self::footprint::Size;
 use self::{files::Files, footprint::Footprint};
+pub use self::{files::is_one_region, footprint::Size};
 use crate::{Context, Refusal, Request, Result, Solver, work::Budget};
 
 /// One trait's analysis, and the memory that it may take beside the mapped genotype files.
+#[derive(Clone)]
 pub struct Plan {
     footprint: Footprint,
     allowed: u64,
@@ -66,6 +67,26 @@ impl Budget for Plan {
 }
 
 impl Plan {
+    /// How many such traits there is room for side by side.
+    pub fn at_once(&self) -> usize {
+        let Self { footprint, allowed } = self;
+        let spare = allowed.saturating_sub(footprint.bytes(footprint.usual()) as u64) as usize;
+        let (each, kept) = (footprint.further_trait(), footprint.kept_genotypes());
+        // The genotypes that tasks keep stop at half of the memory.
+        let beside_half = spare.saturating_sub(*allowed as usize / 2) / each;
+        1 + beside_half.max(spare.saturating_sub(kept) / (each + kept))
+    }
+
+    /// Its people, times its variants.
+    pub fn genotypes(&self) -> usize {
+        self.footprint.size.people * self.wanted()
+    }
+
+    /// The most variants that it may test.
+    pub fn wanted(&self) -> usize {
+        self.footprint.files.wanted
+    }
+
     fn require(&self, what: &'static str, together: usize) -> Result<(), Refusal> {
         let (needed, allowed, people) =
             (self.needed(together), self.allowed, self.footprint.size.people);

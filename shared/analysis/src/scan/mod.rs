@@ -95,11 +95,11 @@ impl Association {
             (tested > 0).then(|| *squares.select_nth_unstable_by(tested / 2, f64::total_cmp).1);
         let model = ScanModel {
             null_model: null.describe(fit),
+            solver: null.route(),
             checks: null.checks,
             variants_explained_by_covariates: scan.z.len() - tested,
             prior_variants: null.prior_variants,
             one_region: null.is_one_region,
-            solver: null.solver,
             audit,
             lambda: median.map(|median| median / MEDIAN_CHI_SQUARE),
             loco,

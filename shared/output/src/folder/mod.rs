@@ -15,7 +15,8 @@ use std::{
 
 use tempfile::TempDir;
 
-use self::manifest::{MANIFEST, Manifest};
+pub(crate) use self::manifest::MANIFEST;
+use self::manifest::Manifest;
 pub use self::manifest::{files_in, record_digest, recorded_digest};
 
 /// Readers take this file as the sign of a whole result, so it leaves first and arrives last.
@@ -181,6 +182,12 @@ impl OutputFolder {
             moves[..done].iter().rev().try_for_each(|(from, to)| fs::rename(to, from))?;
         }
         moved
+    }
+}
+
+impl AsRef<Path> for OutputFolder {
+    fn as_ref(&self) -> &Path {
+        self.staging()
     }
 }
 

@@ -25,8 +25,8 @@ fn flags(key: &str, value: Value) -> Vec<String> {
     vec![format!("{flag}{gap}{}", shlex::try_quote(&text).unwrap_or_default())]
 }
 
-pub fn line(request: &Request) -> String {
-    let mut settings = request.inputs.describe();
+pub fn line(request: &Request, of: Option<&str>) -> String {
+    let mut settings = request.inputs.describe(of);
     settings.extend(changed(json!(request.filters), json!(Filters::default())));
     settings.extend(changed(json!(request.method), json!(Method::default())));
     if let Some(estimation) = &request.estimation {

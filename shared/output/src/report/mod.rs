@@ -97,8 +97,10 @@ pub fn write(
         }
         Findings::Ld(matrix) => ld::heat_map(matrix),
     };
-    let (command, forest) =
-        (command::line(request), Serde(enrichment::forest(&summary.enrichments)));
+    let (command, forest) = (
+        command::line(request, summary.people.trait_name()),
+        Serde(enrichment::forest(&summary.enrichments)),
+    );
     save(
         "page.html",
         context! { command, forest, summary => Serde(json!(summary)), ..plots },

@@ -34,7 +34,7 @@ pub use packed::PackedDesign;
 pub use plain::PlainFit;
 pub(crate) use reml::MIN_RESIDUAL;
 pub use score_model::ScoreModel;
-pub use sketch::{directions, factor_among};
+pub use sketch::{directions, factor_among, outstanding};
 pub use spectral::SpectralBasis;
 
 use self::{dense::DenseProjector, woodbury::Woodbury};

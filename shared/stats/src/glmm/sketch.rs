@@ -52,6 +52,14 @@ pub fn directions(factor: &Array2<f64>) -> Array2<f64> {
     factor / &factor.map_axis(Axis(1), norm).insert_axis(Axis(1))
 }
 
+/// How many of a leading factor's eigenvalues stand out: twice as far from the rest as the last of the
+/// first `rank` does.
+pub fn outstanding(factor: &Array2<f64>, rank: usize) -> usize {
+    let excesses: Vec<_> = factor.rows().into_iter().map(|row| row.dot(&row)).collect();
+    let last = excesses.get(rank - 1).copied().unwrap_or(0.0);
+    excesses.iter().take(rank).take_while(|&&excess| excess > 2.0 * last).count()
+}
+
 /// A leading factor among the people at these places: centred on them, with orthogonal rows again.
 pub fn factor_among(factor: &Array2<f64>, places: &[usize]) -> Result<Array2<f64>, FitError> {
     let mut rows = Array2::from_shape_fn((factor.nrows(), places.len()), |(row, at)| {

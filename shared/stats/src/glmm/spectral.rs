@@ -15,7 +15,7 @@ use super::{
     Covariance, Effect, FitError, PackedDesign, column_squares,
     conjugate::{self, Iterates, row_dots},
     reml::{Solution, StepSolver},
-    sketch::{Sketch, directions, signs},
+    sketch::{Sketch, signs},
     woodbury::Woodbury,
 };
 
@@ -71,18 +71,9 @@ impl SpectralBasis {
         if people < LARGE { 48 } else { 24 }
     }
 
-    /// How many of the first effect's leading eigenvalues stand out: twice as far from the rest as the
-    /// last of the first `rank` does.
-    pub fn outstanding(&self, rank: usize) -> usize {
-        let factor = &self.sketches[0].factor;
-        let excesses: Vec<_> = factor.rows().into_iter().map(|row| row.dot(&row)).collect();
-        let last = excesses.get(rank - 1).copied().unwrap_or(0.0);
-        excesses.iter().take(rank).take_while(|&&excess| excess > 2.0 * last).count()
-    }
-
-    /// The first effect's eigenvectors, as rows.
-    pub fn eigenvectors(&self) -> Array2<f64> {
-        directions(&self.sketches[0].factor)
+    /// The first effect's, as [`Effect::leading_factor`] gives it.
+    pub fn leading_factor(&self) -> &Array2<f64> {
+        &self.sketches[0].factor
     }
 
     /// Q, with at most `rank` of the first effect's eigenvectors, and its D as `round` leaves it.

@@ -10,7 +10,7 @@ mod separator;
 mod transposed;
 mod unnamed;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::OnceLock};
 
 use csv::StringRecord;
 
@@ -41,6 +41,8 @@ pub struct Table {
     name: String,
     /// Empty for a column that is not to be used.
     columns: Vec<String>,
+    /// The columns of each name in lower case, from when one is first looked for.
+    by_name: OnceLock<HashMap<String, Vec<usize>>>,
     has_header: bool,
     fid: Option<usize>,
     iid: usize,
@@ -88,10 +90,16 @@ impl Table {
 
     /// The column with exactly this name, or else with this name in other capitals.
     pub fn find(&self, name: &str) -> Result<Option<usize>, FileError> {
-        let exact = |column: &str| column == name;
-        let alike = |column: &str| column.to_lowercase() == name.to_lowercase();
-        for fits in [&exact as &dyn Fn(&str) -> bool, &alike] {
-            let mut found = (0..self.columns.len()).filter(|&index| fits(&self.columns[index]));
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::new();
+            for (index, column) in self.columns.iter().enumerate() {
+                by_name.entry(column.to_lowercase()).or_default().push(index);
+            }
+            by_name
+        });
+        for is_exact in [true, false] {
+            let alike = by_name.get(&name.to_lowercase()).into_iter().flatten().copied();
+            let mut found = alike.filter(|&index| !is_exact || self.columns[index] == name);
             match (found.next(), found.next()) {
                 (Some(_), Some(_)) => {
                     return Err(self.fault(Fault::RepeatedColumn(name.to_owned())));

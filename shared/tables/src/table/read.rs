@@ -156,6 +156,7 @@ impl Table {
         let mut table = Self {
             name: name.to_owned(),
             columns,
+            by_name: Default::default(),
             has_header,
             fid: None,
             iid: 0,

@@ -37,6 +37,7 @@ impl Table {
             name: name.to_owned(),
             sex: columns.iter().position(|it| is_named(it, "SEX") || is_named(it, "GENDER")),
             columns,
+            by_name: Default::default(),
             has_header: true,
             fid: None,
             iid: 0,

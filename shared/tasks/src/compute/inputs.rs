@@ -7,7 +7,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use fineloci_genotypes::{Block, Columns, GenotypeError, Genotypes, ImputingProxy, Source};
+use fineloci_genotypes::{Block, Columns, Counts, GenotypeError, Genotypes, ImputingProxy, Source};
 
 use crate::{Blocks, Broadcast, DataRoot, FileRow, ImputingProxies, Input, TaskError, Vectors};
 
@@ -25,23 +25,30 @@ impl File {
         self.0.block(FileRow::numbers(rows)).map_err(unusable)
     }
 
-    /// Of the people at these places alone.
-    pub fn block_among(&self, rows: &[FileRow], people: &[usize]) -> Result<Block, TaskError> {
-        let people = people.iter().map(|&it| self.0.source().sample_rows[it]).collect();
-        self.0.among(people).and_then(|it| it.block(FileRow::numbers(rows))).map_err(unusable)
+    /// For the people at these rows of the first file.
+    pub fn among(&self, people: Vec<u32>) -> Result<Self, TaskError> {
+        self.0.among(people).map(Self).map_err(unusable)
     }
 
-    /// Visits so many rows at a time. A damaged record is an answer, since it is the user's to mend and no
+    /// Of the people at these places alone.
+    pub fn block_among(&self, rows: &[FileRow], people: &[usize]) -> Result<Block, TaskError> {
+        self.among(people.iter().map(|&it| self.0.source().sample_rows[it]).collect())?.block(rows)
+    }
+
+    pub fn counts(&self, row: FileRow) -> Result<Counts, TaskError> {
+        self.0.counts(row.0).map_err(unusable)
+    }
+
+    /// Visits a run of rows at a time. A damaged record is an answer, since it is the user's to mend and no
     /// other worker can help.
     pub fn first_read(
         &self,
         rows: &[FileRow],
-        run: usize,
-        mut visit: impl FnMut(&Block),
+        mut visit: impl FnMut(&Genotypes, &[u32]) -> Result<(), GenotypeError>,
     ) -> Result<Result<(), String>, TaskError> {
         let read = FileRow::numbers(rows).chunks(self.run()).try_for_each(|rows| {
             self.0.decode_only(rows)?;
-            rows.chunks(run).try_for_each(|rows| self.0.block(rows).map(|block| visit(&block)))
+            visit(&self.0, rows)
         });
         match read {
             Err(GenotypeError::Damaged(damage)) => Ok(Err(damage)),

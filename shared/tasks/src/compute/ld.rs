@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use crate::{Correlations, FileRow, FindAnchors, MaskedPairs, Pair, PairsInLd, TaskError};
 
 /// Variants that are read together.
-const RUN: usize = 64;
+pub(super) const RUN: usize = 64;
 
 /// Turns products of a block's variants with columns into r, given each column's sum of squares.
 fn correlations(
@@ -28,7 +28,7 @@ fn squares(block: &Block, variant: usize) -> f64 {
 }
 
 /// r of a block's variants with some of another's.
-fn against(others: &Block, chosen: &[usize]) -> impl Fn(&Block) -> Array2<f64> + use<> {
+pub(super) fn against(others: &Block, chosen: &[usize]) -> impl Fn(&Block) -> Array2<f64> + use<> {
     let columns = others.as_columns(chosen.iter().copied());
     let own: Vec<_> = chosen.iter().map(|&it| squares(others, it)).collect();
     move |block| {
@@ -117,39 +117,17 @@ pub fn anchors(task: &FindAnchors, inputs: &Inputs) -> Result<Vec<Anchor>, TaskE
     Ok(anchors)
 }
 
-/// Each variant of some strength is scored with its neighbours by `(z1² + z2² - 2 r z1 z2) / (1 - r²)`.
 pub fn masked_pairs(task: &MaskedPairs, inputs: &Inputs) -> Result<Vec<Pair>, TaskError> {
     const REACH: usize = MaskedPairs::REACH;
-
-    let (file, z) = (inputs.file()?, |place: usize| f64::from(task.z[place]));
-    let is_start = |&it: &usize| z(it).abs() > Policy::PAIR_ANCHOR_Z && z(it) * z(it) < task.needed;
-    let starts: Vec<_> = task.own.clone().filter(is_start).collect();
-    let mut pairs = Vec::new();
-    for starts in starts.chunk_by(|a, b| a / (2 * RUN) == b / (2 * RUN)) {
+    let (file, mut pairs) = (inputs.file()?, Vec::new());
+    for starts in task.starts().chunk_by(|a, b| a / (2 * RUN) == b / (2 * RUN)) {
         let offset = starts[0].saturating_sub(REACH);
         let block = file
             .block(&task.rows[offset..task.rows.len().min(starts[starts.len() - 1] + REACH + 1)])?;
         let r = against(&block, &Vec::from_iter(starts.iter().map(|it| it - offset)))(&block);
         for (column, &first) in starts.iter().enumerate() {
-            let pair_with = |second: usize| {
-                let r = r[(second - offset, column)];
-                let joint = [z(first) - r * z(second), z(second) - r * z(first)]
-                    .map(|it| it / (1.0 - r * r));
-                let chi_square = joint[0] * z(first) + joint[1] * z(second);
-                let places = [first, second];
-                let effects =
-                    [0, 1].map(|it| joint[it] / squares(&block, places[it] - offset).sqrt());
-                (r * r < Policy::MAX_PAIR_R2 && chi_square > task.needed).then_some(Pair {
-                    places,
-                    effects,
-                    chi_square,
-                })
-            };
-            let neighbours = first.saturating_sub(REACH)..task.rows.len().min(first + REACH + 1);
-            let best = neighbours
-                .filter_map(pair_with)
-                .reduce(|a, b| if b.chi_square > a.chi_square * (1.0 + 1e-6) { b } else { a });
-            pairs.extend(best.filter(|pair| z(pair.places[1]) * z(pair.places[1]) < task.needed));
+            let squares = |it: usize| squares(&block, it - offset);
+            pairs.extend(task.best_pair(first, |it| r[(it - offset, column)], squares));
         }
     }
     Ok(pairs)

@@ -11,6 +11,7 @@ pub mod ld;
 pub mod locus;
 pub mod molecular;
 mod own_kinship;
+pub mod panel;
 pub mod screen;
 
 use fineloci_genotypes::{Counts, Imputation, Sums};
@@ -21,8 +22,9 @@ use crate::{CentredScores, Count, MissingSums, Project, ScorePeople, TaskError, 
 
 pub fn count(task: &Count, inputs: &Inputs) -> Result<Result<Vec<Counts>, String>, TaskError> {
     let mut counts = Vec::with_capacity(task.rows.len());
-    // Few rows at a time, since nothing else is done with them.
-    let read = inputs.file()?.first_read(&task.rows, 8, |block| counts.extend(block.counts()))?;
+    let read = inputs.file()?.first_read(&task.rows, |genotypes, rows| {
+        rows.iter().try_for_each(|&row| genotypes.counts(row).map(|it| counts.push(it)))
+    })?;
     Ok(read.map(|()| counts))
 }
 
@@ -32,10 +34,12 @@ pub fn score(
 ) -> Result<Result<CentredScores, String>, TaskError> {
     let file = inputs.file()?;
     let (mut sums, mut means) = (Sums::new(1, file.samples()), Vec::new());
-    let read = file.first_read(&task.rows, file.run(), |block| {
+    let read = file.first_read(&task.rows, |genotypes, rows| {
+        let block = genotypes.block(rows)?;
         let weights = ArrayView1::from(&task.weights[means.len()..][..block.len()]);
         block.centred(Imputation::Exact).combine(weights.insert_axis(Axis(1)), 3, &mut sums);
         means.extend(block.counts().iter().map(|it| (it.observed() > 0).then(|| it.mean())));
+        Ok(())
     })?;
     Ok(read.map(|()| CentredScores { sums: sums.finish().into_iter().collect(), means }))
 }
@@ -46,7 +50,12 @@ pub fn missing_sums(task: &MissingSums, inputs: &Inputs) -> Result<Vec<f64>, Tas
 }
 
 pub fn project(task: &Project, inputs: &Inputs) -> Result<Array2<f64>, TaskError> {
-    Ok(inputs.file()?.block(&task.rows)?.centred(Imputation::Exact).project(inputs.vectors(0)?))
+    let columns = inputs.vectors(0)?;
+    let products = inputs
+        .file()?
+        .map_blocks(&task.rows, |it| it.centred(Imputation::Exact).project(columns))?;
+    Ok(Array2::from_shape_vec((task.rows.len(), columns.len()), products)
+        .expect("the length is the shape's"))
 }
 
 /// One row of a matrix that a kernel returned.

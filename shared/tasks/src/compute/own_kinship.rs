@@ -30,11 +30,10 @@ impl LocalGram<'_> {
         match own {
             OwnKinship::Kept => (),
             OwnKinship::RoughlyKept => {
-                // Leaving out a cluster of copies divides both a score and its variance by one factor.
                 let before = self.scores.clone();
                 self.leave_out(1.0, true, Vec::new());
                 for (score, before) in self.scores.iter_mut().zip(before) {
-                    *score = (*score * before).max(0.0).sqrt().copysign(before);
+                    *score = OwnKinship::rough_score(before, *score);
                 }
             }
             OwnKinship::LeftOut(share) => {

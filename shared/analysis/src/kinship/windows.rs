@@ -7,13 +7,20 @@ use fineloci_finemap::VariantIndex;
 use fineloci_stats::Policy;
 use fineloci_tasks::FileRow;
 
-use super::NullModel;
-use crate::{genome::with_margin, raster::partition};
+use super::KinshipVariants;
+use crate::{Genome, genome::with_margin, raster::partition};
 
-impl NullModel<'_> {
+/// The variants that are tested, beside the kinship's.
+#[derive(Clone, Copy)]
+pub struct Windows<'a> {
+    pub genome: &'a Genome,
+    pub kinship: &'a KinshipVariants,
+}
+
+impl Windows<'_> {
     /// Whether the kinship variants come from the genotypes that are tested.
-    pub(super) fn is_one_file(&self) -> bool {
-        Arc::ptr_eq(&self.kinship.variants.files.variants, &self.genome.files.variants)
+    pub fn is_one_file(&self) -> bool {
+        Arc::ptr_eq(&self.kinship.files.variants, &self.genome.files.variants)
     }
 
     /// Where a variant stands in the genome's order. Within one file, rows order those of equal position.
@@ -24,7 +31,7 @@ impl NullModel<'_> {
 
     /// The kinship variants of a tested variant's chromosome, and the first that does not come before it.
     fn among_kinship(&self, variant: usize) -> (Range<usize>, usize) {
-        let (kinship, tested) = (&self.kinship.variants, &self.genome);
+        let (kinship, tested) = (self.kinship, self.genome);
         let chromosome = tested.variant(VariantIndex(variant)).chromosome;
         let of = |row: &FileRow| kinship.files.variant(*row).chromosome;
         let own = self.order(&tested.files, tested.rows[variant]);
@@ -38,7 +45,7 @@ impl NullModel<'_> {
     }
 
     fn kinship_position(&self, place: usize) -> u32 {
-        self.kinship.variants.files.variant(self.kinship.variants.rows[place]).position
+        self.kinship.files.variant(self.kinship.rows[place]).position
     }
 
     /// Some kinship variants of a chromosome, with a margin on each side.
@@ -56,12 +63,12 @@ impl NullModel<'_> {
         let mut places: Vec<_> = runs.iter().flat_map(around).collect();
         places.sort_unstable();
         places.dedup();
-        places.into_iter().map(|it| self.kinship.variants.rows[it]).collect()
+        places.into_iter().map(|it| self.kinship.rows[it]).collect()
     }
 
-    /// Cuts a run of one chromosome's tested variants into the scan's windows, each with its kinship
-    /// variants. A window is twice as long as a margin, and does not depend on which variants are tested.
-    pub(super) fn windows(&self, run: Range<usize>) -> Vec<(Range<usize>, &[FileRow])> {
+    /// Cuts a run of one chromosome's tested variants into the scan's windows, each with the places of its
+    /// kinship variants. A window is twice as long as a margin, and does not depend on which variants are tested.
+    pub fn of_run(&self, run: Range<usize>) -> Vec<[Range<usize>; 2]> {
         let (chromosome, _) = self.among_kinship(run.start);
         let ((variants, bases), mut windows) = (Policy::KINSHIP_MARGIN, Vec::new());
         let (mut core, mut start) = (chromosome.start..chromosome.start, run.start);
@@ -71,16 +78,15 @@ impl NullModel<'_> {
                 |it| first > 0 && self.kinship_position(it) < first.saturating_add(2 * bases);
             let end = partition(core.end..chromosome.end, is_near).max(core.end + 2 * variants);
             core = core.end..end.min(chromosome.end);
-            let next = self.kinship.variants.rows[..chromosome.end].get(core.end);
-            let next = next.map(|&row| self.order(&self.kinship.variants.files, row));
+            let next = self.kinship.rows[..chromosome.end].get(core.end);
+            let next = next.map(|&row| self.order(&self.kinship.files, row));
             let is_inside = |it: usize| {
                 next.as_ref()
                     .is_none_or(|next| self.order(&self.genome.files, self.genome.rows[it]) < *next)
             };
             let end = partition(start..run.end, is_inside);
             if end > start {
-                let own = self.widened(chromosome.clone(), core.clone());
-                windows.push((start..end, &self.kinship.variants.rows[own]));
+                windows.push([start..end, self.widened(chromosome.clone(), core.clone())]);
             }
             start = end;
         }

@@ -16,7 +16,6 @@ use crate::{
     Result,
     cases::Case,
     cohorts::{Cohort, Size},
-    common::column,
     measure::Usage,
     peers,
     session::Session,

@@ -5,7 +5,9 @@ use std::{fs, path::PathBuf, process::Command};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{Result, cases::Case, cohorts::Cohort, common::column, measure::Usage, session::Session};
+use crate::{
+    Result, cases::Case, cohorts::Cohort, common::column, measure::Usage, session::Session,
+};
 
 pub const CASES: &[Case] = &[
     Case {
@@ -18,7 +20,11 @@ pub const CASES: &[Case] = &[
         about: "the same with binary traits",
         run: |session| beside_one(session, "binary", 0.35),
     },
-    Case { name: "phenome-wide", about: "500 traits on 10,000 people x 591,000 variants", run: wide },
+    Case {
+        name: "phenome-wide",
+        about: "500 traits on 10,000 people x 591,000 variants",
+        run: wide,
+    },
 ];
 
 /// A table of the traits `t1` and so on, beside `age` and `sex`. Each lacks its own 2% to 10% of the people.
@@ -29,11 +35,14 @@ pub fn traits(session: &Session, cohort: &Cohort, count: usize, design: &str) ->
     for number in 1..=count {
         let arguments = format!("{design} --seed {}", number + 1);
         let simulated = session.trait_on(cohort.bfile.clone(), "-one-of-many", &arguments)?;
-        let (values, lacking) = (column(&simulated.traits(), "trait")?, random.random_range(0.02..0.1));
-        let cells = values.into_iter().map(|it| if random.random_bool(lacking) { "NA".into() } else { it });
+        let (values, lacking) =
+            (column(&simulated.traits(), "trait")?, random.random_range(0.02..0.1));
+        let cells =
+            values.into_iter().map(|it| if random.random_bool(lacking) { "NA".into() } else { it });
         columns.push([format!("t{number}")].into_iter().chain(cells).collect());
     }
-    let line = |row: usize| Vec::from_iter(columns.iter().map(|it| it[row].as_str())).join("\t") + "\n";
+    let line =
+        |row: usize| Vec::from_iter(columns.iter().map(|it| it[row].as_str())).join("\t") + "\n";
     let table = session.scratch("traits.tsv");
     fs::write(&table, (0..columns[0].len()).map(line).collect::<String>())?;
     Ok(table)
@@ -47,16 +56,24 @@ struct Phenome {
 }
 
 impl Phenome {
-    fn new(session: &Session, variants: usize, traits: usize, family: &'static str) -> Result<Self> {
-        let [samples, variants, traits] = [10_000, variants, traits].map(|it| it / session.options.shrink);
+    fn new(
+        session: &Session,
+        variants: usize,
+        traits: usize,
+        family: &'static str,
+    ) -> Result<Self> {
+        let [samples, variants, traits] =
+            [10_000, variants, traits].map(|it| it / session.options.shrink);
         let arguments = format!("--samples {samples} --variants {variants}");
         let cohort = session.custom(&format!("-phenome-{variants}"), &arguments)?;
-        let table = self::traits(session, &cohort, traits, &format!("--family {family} --causal 20"))?;
+        let table =
+            self::traits(session, &cohort, traits, &format!("--family {family} --causal 20"))?;
         Ok(Self { cohort, table, family, traits })
     }
 
     fn run(&self, session: &Session, names: &str) -> Command {
-        let mut run = session.fineloci(&format!("run {names} --family {} --covar-name age,sex", self.family));
+        let mut run =
+            session.fineloci(&format!("run {names} --family {} --covar-name age,sex", self.family));
         run.arg("--bfile").arg(&self.cohort.bfile).arg("--pheno").arg(&self.table);
         run
     }
@@ -68,7 +85,8 @@ impl Phenome {
         let all = session.measure(self.run(session, "--all-pheno").arg("--out").arg(&out))?;
         fs::remove_dir_all(out)?;
         session.show(&format!("fineloci run, {} traits", self.traits), all);
-        let [wall_seconds, cpu_seconds] = [all.wall_seconds, all.cpu_seconds].map(|it| it / self.traits as f64);
+        let [wall_seconds, cpu_seconds] =
+            [all.wall_seconds, all.cpu_seconds].map(|it| it / self.traits as f64);
         let each = Usage { wall_seconds, cpu_seconds, ..all };
         session.show("each of them", each);
         Ok(each)
@@ -81,7 +99,8 @@ fn beside_one(session: &Session, family: &'static str, most: f64) -> Result<()> 
     phenome.cohort.warm()?;
     for number in 1..=ALONE {
         let mut run = phenome.run(session, &format!("--pheno-name t{number}"));
-        alone += session.time(&format!("fineloci run, t{number} alone"), &mut run, None)?.cpu_seconds;
+        alone +=
+            session.time(&format!("fineloci run, t{number} alone"), &mut run, None)?.cpu_seconds;
     }
     let each = phenome.time(session)?.cpu_seconds;
     session.judge("CPU time / that of one alone", each * ALONE as f64 / alone, Some(most));

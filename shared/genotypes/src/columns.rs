@@ -43,6 +43,10 @@ impl Quantiser {
         Self { scale: largest / range, inverse: if inverse.is_finite() { inverse } else { 0.0 } }
     }
 
+    pub fn of_unit(scale: f64) -> Self {
+        Self { scale, inverse: scale.recip() }
+    }
+
     /// Rounds to even by adding 1.5 * 2^52, which vectorises where a cast does not.
     #[inline(always)]
     pub fn round(self, value: f64) -> i32 {
@@ -104,7 +108,7 @@ impl Columns {
 
     /// Rounds to whole numbers, which must fit the limbs.
     pub fn push_whole(&mut self, values: &[f64], limbs: usize) {
-        self.push_with(values, limbs, Quantiser { scale: 1.0, inverse: 1.0 });
+        self.push_with(values, limbs, Quantiser::of_unit(1.0));
     }
 
     fn push_with(&mut self, values: &[f64], limbs: usize, quantiser: Quantiser) {

@@ -3,7 +3,7 @@
 use fineloci_simd::vectorised;
 use serde::{Deserialize, Serialize};
 
-use crate::{block::LOW_BITS, kernels::wide::ONE, subset::WORDS};
+use crate::{block::LOW_BITS, kernels::wide::ONE};
 
 const UNIT: i64 = ONE as i64;
 
@@ -46,44 +46,46 @@ impl Counts {
 
     /// Counts the first `samples` calls of a packed row.
     pub(crate) fn of(row: &[u8], samples: usize) -> Self {
-        let mut last = [0; WORDS];
-        for (place, mask) in last.iter_mut().enumerate() {
-            let people = (samples % (32 * WORDS)).saturating_sub(32 * place);
-            *mask = !u64::MAX.unbounded_shl(2 * people as u32);
-        }
-        let masks = std::iter::repeat_n(&[u64::MAX; WORDS], samples / (32 * WORDS));
-        Self::within(&row[..samples.div_ceil(4)], masks.chain([&last]), samples)
+        let last = !(u64::MAX << (2 * (samples % 32)));
+        Self::within(row, samples / 32, |_| u64::MAX, last, samples)
     }
 
-    /// Counts the calls that the masks keep, of which there are so many `samples`.
-    pub(crate) fn within<'a>(
+    /// Counts so many `samples`: the calls that `mask` keeps of each of the first `words`, and `last` of the next.
+    #[inline(always)]
+    pub(crate) fn within(
         row: &[u8],
-        mut masks: impl Iterator<Item = &'a [u64; WORDS]>,
+        words: usize,
+        mask: impl Fn(usize) -> u64,
+        last: u64,
         samples: usize,
     ) -> Self {
-        let ((whole, rest), mut last) = (row.as_chunks::<{ 8 * WORDS }>(), [0; 8 * WORDS]);
-        last[..rest.len()].copy_from_slice(rest);
+        let ((whole, rest), mut bytes) = (row.split_at(8 * words), [0; 8]);
+        bytes.iter_mut().zip(rest).for_each(|(byte, &call)| *byte = call);
+        let whole = &whole.as_chunks::<8>().0[..words];
+        let word = |at: usize| u64::from_le_bytes(whole[at]) & mask(at);
         let [low, high, both] = vectorised(
             #[inline(always)]
             || {
-                let mut sums = [[0; WORDS / 2]; 3];
-                for bytes in whole.iter().chain([&last]) {
-                    let Some(mask) = masks.next() else { break };
-                    let word = |it: usize| u64::from_le_bytes(bytes.as_chunks().0[it]) & mask[it];
-                    for lane in 0..WORDS / 2 {
-                        // Two words' low bits fill one word, and so do their high bits.
-                        let (a, b) = (word(lane), word(lane + WORDS / 2));
-                        let low = a & LOW_BITS | (b & LOW_BITS) << 1;
-                        let high = (a & !LOW_BITS) >> 1 | b & !LOW_BITS;
-                        for (sums, bits) in sums.iter_mut().zip([low, high, low & high]) {
-                            sums[lane] += u64::from(bits.count_ones());
-                        }
-                    }
+                // Two words' low bits fill one word, and so do their high bits.
+                let bits = |a: u64, b: u64| {
+                    let low = a & LOW_BITS | (b & LOW_BITS) << 1;
+                    let high = (a & !LOW_BITS) >> 1 | b & !LOW_BITS;
+                    [
+                        low.count_ones() as u64,
+                        high.count_ones() as u64,
+                        (low & high).count_ones() as u64,
+                    ]
+                };
+                let odd = if words % 2 == 1 { word(words - 1) } else { 0 };
+                let mut sums = bits(odd, u64::from_le_bytes(bytes) & last);
+                for at in 0..words / 2 {
+                    let [low, high, both] = bits(word(at), word(at + words / 2));
+                    sums = [sums[0] + low, sums[1] + high, sums[2] + both];
                 }
                 sums
             },
         )
-        .map(|sums| sums.iter().sum::<u64>() as u32);
+        .map(|sum| sum as u32);
         Self::of_calls([both, high - both, samples as u32 + both - low - high], low - both)
     }
 

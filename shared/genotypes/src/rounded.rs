@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Coded, Columns, STRIP,
+    columns::Quantiser,
     kernels::{WideStrip, position, wide::ONE},
 };
 
@@ -24,14 +25,20 @@ pub struct RoundedMatrix {
 impl RoundedMatrix {
     pub fn new(matrix: ArrayView2<f32>) -> Self {
         let (people, width) = (matrix.nrows(), matrix.nrows().div_ceil(STRIP));
-        let others = || matrix.indexed_iter().filter(|((row, column), _)| row != column);
-        let largest = others().fold(f32::MIN_POSITIVE, |largest, (_, it)| largest.max(it.abs()));
+        let others =
+            |row: usize| matrix.row(row).into_iter().enumerate().filter(move |it| it.0 != row);
+        let largest = |row| others(row).fold(0.0, |largest, (_, it)| it.abs().max(largest));
+        let largest =
+            (0..people).into_par_iter().map(largest).reduce(|| f32::MIN_POSITIVE, f32::max);
         let unit = f64::from(largest) / f64::from(ONE);
+        let quantiser = Quantiser::of_unit(unit);
         let mut strips = vec![WideStrip::zeroed(); people * width];
-        for ((row, column), &value) in others() {
-            strips[row * width + column / STRIP].0[position(column % STRIP)] =
-                (f64::from(value) / unit).round() as i16;
-        }
+        strips.par_chunks_mut(width).enumerate().for_each(|(row, strips)| {
+            for (column, &value) in others(row) {
+                strips[column / STRIP].0[position(column % STRIP)] =
+                    quantiser.round(value.into()) as i16;
+            }
+        });
         // Wigner's law, for errors that are even within half a unit.
         let norm = 2.0 * unit * (people as f64 / 12.0).sqrt();
         let diagonal = matrix.diag().iter().map(|&it| f64::from(it) + norm).collect();

@@ -10,7 +10,7 @@ pub(crate) const STEP: usize = 16;
 pub(crate) const SPILL: usize = 8;
 /// Calls in a word, and words that are squeezed together.
 const CALLS: usize = 32;
-pub(crate) const WORDS: usize = 8;
+const WORDS: usize = 8;
 const ROUNDS: usize = CALLS.ilog2() as usize;
 
 pub(crate) struct Subset {
@@ -22,7 +22,8 @@ pub(crate) struct Subset {
 
 enum Calls {
     Everyone,
-    InOrder(Vec<Squeeze>),
+    /// With the bits that are kept of each word, and of one more.
+    InOrder(Vec<Squeeze>, Vec<u64>),
     Rows(Vec<u32>),
 }
 
@@ -88,7 +89,8 @@ impl Subset {
             for row in rows.iter().map(|&row| row as usize) {
                 squeezes[row / CALLS / WORDS].keep(row / CALLS % WORDS, row % CALLS);
             }
-            Calls::InOrder(squeezes)
+            let masks = squeezes.iter().flat_map(|it| it.kept).chain([0]).collect();
+            Calls::InOrder(squeezes, masks)
         } else {
             Calls::Rows(rows.to_vec())
         };
@@ -110,8 +112,10 @@ impl Subset {
         let row = &bytes[..self.people_in_file.div_ceil(4)];
         match &self.calls {
             Calls::Everyone => Some(Counts::of(row, samples)),
-            Calls::InOrder(squeezes) => {
-                Some(Counts::within(row, squeezes.iter().map(|it| &it.kept), samples))
+            Calls::InOrder(_, masks) => {
+                let words = self.people_in_file / CALLS;
+                let (last, masks) = (masks[words], &masks[..words]);
+                Some(Counts::within(row, words, |it| masks[it], last, samples))
             }
             Calls::Rows(_) => None,
         }
@@ -122,7 +126,7 @@ impl Subset {
         let row = &bytes[..self.people_in_file.div_ceil(4)];
         match &self.calls {
             Calls::Everyone => target[..row.len()].copy_from_slice(row),
-            Calls::InOrder(squeezes) => vectorised(
+            Calls::InOrder(squeezes, _) => vectorised(
                 #[inline(always)]
                 || squeeze(row, squeezes, target),
             ),

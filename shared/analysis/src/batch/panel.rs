@@ -6,6 +6,7 @@ use std::ops::Range;
 use fineloci_cohort::Cohort;
 use fineloci_genotypes::{Columns, Counts, Imputation, RoundedMatrix};
 use fineloci_linalg::orthonormal;
+use fineloci_simd::dot;
 use fineloci_stats::Policy;
 use fineloci_tasks::{
     Broadcast, FileRow, MaskedPairs, NeighbourLd, Pair, PartialLd, Phase, RoundedLd, Vectors,
@@ -55,16 +56,17 @@ pub struct Window {
 impl Window {
     /// Given every kinship variant's score u, `sum_a x'a w_a u_a / x'x` as a function of x's place, where w is
     /// a kinship weight.
-    pub fn gains(&self, scores: &Array1<f64>) -> impl Fn(usize) -> f64 {
+    pub fn gains(&self, scores: &Array1<f64>) -> impl FnMut(usize) -> f64 {
         let PartialLd { scales: [rows, columns], r, .. } = &self.ld;
         let effects =
             self.kinship.clone().zip(columns).map(|(it, &scale)| scores[it] * f64::from(scale));
         let effects = Vec::from_iter(effects);
+        let mut ld = Vec::new();
         move |place| {
             let row = place - self.tested.start;
-            let terms = r.0[row * effects.len()..].iter().zip(&effects);
-            let sum: f64 = terms.map(|(&r, effect)| f64::from(r) * effect).sum();
-            sum * RoundedLd::UNIT * f64::from(rows[row])
+            ld.clear();
+            ld.extend(r.0[row * effects.len()..][..effects.len()].iter().map(|&r| f64::from(r)));
+            dot(&ld, &effects) * RoundedLd::UNIT * f64::from(rows[row])
         }
     }
 }

@@ -54,7 +54,8 @@ impl Baseline<'_> {
         let gaps = sample.iter().map(|(it, exact)| (statistics[it.0].z() - exact.z()).powi(2));
         let gaps = Vec::from_iter(gaps.filter(|it| it.is_finite()));
         let error = (gaps.iter().sum::<f64>() / gaps.len().max(1) as f64).sqrt();
-        tracing::debug!(error, "screened with the batch");
+        let verdict = if error <= tolerance { "which will do" } else { "so the trait has its own" };
+        work.progress().detail(&format!("the batch's screen has z to within {error:.4}, {verdict}"));
         Ok((error <= tolerance).then_some(statistics))
     }
 }
@@ -141,7 +142,7 @@ impl SharedScreen<'_, '_> {
         };
         let prior = null.kinship_variance(fit);
         for window in &panel.windows {
-            let gain = window.gains(&scores);
+            let mut gain = window.gains(&scores);
             for variant in self.run(window) {
                 let Statistic { score, variance } = &mut statistics[variant];
                 let left_out = *score + prior * *variance * gain(self.places[variant]);

@@ -49,9 +49,7 @@ impl<'a> Row<'a> {
         }
         // Dividing by an exact power gives the double nearest the rounded decimal, which prints as just that.
         match POWERS.iter().find(|&&power| number.abs() * power >= POWERS[DIGITS as usize - 1]) {
-            Some(power) => self.text(
-                zmij::Buffer::new().format((number * power).round() / power).trim_end_matches(".0"),
-            ),
+            Some(power) => self.shortest((number * power).round() / power),
             None => self.text(&format!("{number:.5e}")),
         }
     }
@@ -66,8 +64,13 @@ impl<'a> Row<'a> {
 
     /// For a logarithm, whose decimals matter however large it is.
     pub fn four_decimals(self, number: f64) -> Self {
-        let rounded = (number * 1e4).round() / 1e4 + 0.0;
-        self.text(zmij::Buffer::new().format(rounded).trim_end_matches(".0"))
+        self.shortest((number * 1e4).round() / 1e4 + 0.0)
+    }
+
+    fn shortest(self, number: f64) -> Self {
+        let mut buffer = zmij::Buffer::new();
+        let text = buffer.format(number);
+        self.text(text.strip_suffix(".0").unwrap_or(text))
     }
 
     /// The columns of [`Row::WEIGHT`].

@@ -2,6 +2,7 @@
 // Each test binary uses its own share of these.
 #![allow(dead_code)]
 
+pub mod many;
 pub mod molecular;
 mod table;
 
@@ -17,6 +18,12 @@ use tempfile::TempDir;
 /// The arguments that analyse the trait of [`Sandbox::simulated`].
 pub const COHORT: &str =
     "--bfile sim/cohort --pheno sim/traits.tsv --pheno-name trait --covar-name age,sex";
+
+/// A number from -0.5 to 0.5 that looks random.
+pub fn noise(person: usize, stream: u64) -> f64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(&person.to_le_bytes(), stream) as f64 / u64::MAX as f64
+        - 0.5
+}
 
 /// A temporary folder that commands run in, so that their paths can be short and relative.
 pub struct Sandbox(TempDir);

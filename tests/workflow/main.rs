@@ -10,6 +10,7 @@ mod gaussian;
 mod kinship;
 mod loci;
 mod loco;
+mod many;
 mod memory;
 mod repeated;
 mod several;

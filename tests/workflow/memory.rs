@@ -4,7 +4,10 @@
 use std::{fs, process::Stdio, thread, time::Duration};
 
 use crate::{
-    common::{COHORT, Sandbox},
+    common::{
+        COHORT, Sandbox,
+        many::{self, MANY},
+    },
     support::{assert_has, noise},
 };
 
@@ -15,7 +18,8 @@ fn mebibytes(text: &str) -> u64 {
 
 /// The least `--memory` that is not refused.
 fn least(sandbox: &Sandbox, analysis: &str) -> u64 {
-    mebibytes(&sandbox.refused(&format!("{analysis} --memory 20 --dry-run --out dry")))
+    let refusal = sandbox.refused(&format!("{analysis} --memory 20 --dry-run --out dry"));
+    refusal.lines().filter(|it| it.contains(" MiB")).map(mebibytes).max().unwrap()
 }
 
 /// The most anonymous memory that the command was seen to hold, in MiB.
@@ -68,6 +72,14 @@ fn an_analysis_stays_within_the_least_memory_that_it_accepts() {
         assert!(least <= 10 * peak, "{analysis}: {least} MiB asked for, and {peak} used");
         fs::remove_dir_all(sandbox.path("out")).unwrap();
     }
+}
+
+#[test]
+fn many_traits_go_side_by_side_only_as_memory_allows() {
+    let sandbox = many::simulated("--family gaussian");
+    let analysis = format!("scan {MANY} --qt --all-pheno --threads 2");
+    let least = least(&sandbox, &analysis);
+    assert!(peak(&sandbox, &format!("{analysis} --memory {least} --out out")) <= least);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Edits a simulated cohort, and compares results.
 
+pub use crate::common::noise;
 use crate::common::{Sandbox, Table};
 
 /// The genotypes and covariates of [`Sandbox::simulated`].
@@ -29,12 +30,6 @@ pub fn edit_bim(sandbox: &Sandbox, edit: impl Fn(usize, &mut Vec<String>)) {
     };
     let bim: String = sandbox.text("sim/cohort.bim").lines().enumerate().map(line).collect();
     sandbox.write("sim/cohort.bim", bim);
-}
-
-/// A number from -0.5 to 0.5 that looks random.
-pub fn noise(person: usize, stream: u64) -> f64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(&person.to_le_bytes(), stream) as f64 / u64::MAX as f64
-        - 0.5
 }
 
 /// The largest difference between the z of two scans, over the variants of the first, as a share of

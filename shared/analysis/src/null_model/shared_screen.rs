@@ -55,7 +55,8 @@ impl Baseline<'_> {
         let gaps = Vec::from_iter(gaps.filter(|it| it.is_finite()));
         let error = (gaps.iter().sum::<f64>() / gaps.len().max(1) as f64).sqrt();
         let verdict = if error <= tolerance { "which will do" } else { "so the trait has its own" };
-        work.progress().detail(&format!("the batch's screen has z to within {error:.4}, {verdict}"));
+        work.progress()
+            .detail(&format!("the batch's screen has z to within {error:.4}, {verdict}"));
         Ok((error <= tolerance).then_some(statistics))
     }
 }

@@ -31,6 +31,21 @@ fn three_traits() -> (Sandbox, Vec<String>) {
 }
 
 #[test]
+fn a_signal_that_very_many_traits_share_is_one_row_of_the_index() {
+    let (sandbox, _) = three_traits();
+    sandbox.ok(&format!("run {FILES} --pheno-name a,c"));
+    for copy in 0..150 {
+        std::fs::create_dir(sandbox.path(format!("all/c{copy}"))).unwrap();
+        for file in ["summary.json", "signals.tsv", "bayes_factors.tsv.gz"] {
+            sandbox.write(&format!("all/c{copy}/{file}"), sandbox.bytes(&format!("all/c/{file}")));
+        }
+    }
+    sandbox.ok(&format!("run {FILES} --pheno-name a,c --skip-done"));
+    let index = sandbox.text("all/index.html");
+    assert!(index.matches("class=\"chips\"").count() == 1 && index.contains("and 101 more"));
+}
+
+#[test]
 fn traits_are_listed_as_they_are_added_with_the_signal_that_they_share() {
     let (sandbox, positions) = three_traits();
     sandbox.ok(&format!("run {FILES} --pheno-name c,a"));

@@ -32,8 +32,8 @@ fn assert_as_alone(sandbox: &Sandbox, analysis: &str) -> String {
         sandbox.ok(&format!("{analysis} --all-pheno --out all --overwrite --verbose --threads 2"));
     sandbox.ok(&format!("{analysis} --pheno-name t1 --out alone --overwrite"));
     assert_eq!(sandbox.traits_in("all").len(), TRAITS);
-    let shared = all.stderr.matches("which will do").count();
-    assert!(shared >= TRAITS - 2, "{analysis}: {}", all.stderr);
+    let of_first = all.stderr.split("\nTrait ").find(|it| it.contains(": t1\n")).unwrap();
+    assert!(of_first.contains("which will do") && !of_first.contains("has its own"), "{of_first}");
 
     let folders = ["all/t1", "alone"];
     let [batched, alone] = folders.map(|it| sandbox.table(&format!("{it}/scan.tsv.gz")));

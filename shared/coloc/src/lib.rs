@@ -9,10 +9,12 @@ mod locus;
 mod pair;
 
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
+use fineloci_stats::Policy;
 use fineloci_tables::{FileError, LocusFactors, Span, read_bayes_factors};
 use rayon::prelude::*;
 
@@ -58,7 +60,7 @@ struct Reader<'a> {
 
 /// Results come first in `tables`. With none, the first table is held.
 pub fn colocalise(tables: &[Table], priors: Priors, memory: u64) -> Result<Colocalisation, Error> {
-    let reader = Reader { tables, priors, sites: Sites::default(), memory, bytes: 0.into() };
+    let reader = Reader::new(tables, priors, memory);
     let held = tables.partition_point(|it| it.numbers.is_some()).max(1).min(tables.len());
     let loci = in_order((0..held).into_par_iter().map(|table| reader.hold(table)).collect())?;
     let mut signals: Vec<_> = loci.iter().map(|it| it.iter().map(Locus::signals).sum()).collect();
@@ -75,8 +77,29 @@ pub fn colocalise(tables: &[Table], priors: Priors, memory: u64) -> Result<Coloc
         signals.push(count);
         pairs.extend(found);
     }
-    pairs.sort_by_key(|it| it.sides.each_ref().map(|side| (side.origin.order, side.signal)));
+    pairs.sort_by_key(Pair::order);
     Ok(Colocalisation { signals, pairs })
+}
+
+/// Enough pairs of some results' signals to join those that share a variant. Where hundreds of traits do,
+/// all pairs would be too many, so a signal meets only its neighbours along the genome.
+pub fn shared_signals(tables: &[Table], priors: Priors, memory: u64) -> Result<Vec<Pair>, Error> {
+    let reader = Reader::new(tables, priors, memory);
+    let loci = in_order((0..tables.len()).into_par_iter().map(|it| reader.hold(it)).collect())?;
+    let loci: Vec<_> = loci.into_iter().flatten().collect();
+    let peaks = loci.iter().enumerate().flat_map(|(at, it)| it.peaks().map(move |peak| (peak, at)));
+    let mut peaks = Vec::from_iter(peaks);
+    peaks.sort_unstable();
+    let mut neighbours = BTreeSet::new();
+    for (at, &(_, one)) in peaks.iter().enumerate() {
+        let later = peaks[at + 1..].iter().take(Policy::SHARING_NEIGHBOURS);
+        neighbours.extend(later.map(|&(_, other)| [one.min(other), one.max(other)]));
+    }
+    let compare = |[a, b]: [usize; 2]| Pair::all(&loci[a], &loci[b], priors);
+    let pairs = neighbours.into_par_iter().flat_map_iter(compare);
+    let mut pairs: Vec<_> = pairs.filter(|it| it.verdict == Verdict::Shared).collect();
+    pairs.sort_by_key(Pair::order);
+    Ok(pairs)
 }
 
 /// The first table's error, whichever thread met one first.
@@ -84,7 +107,11 @@ fn in_order<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
     results.into_iter().collect()
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(tables: &'a [Table], priors: Priors, memory: u64) -> Self {
+        Self { tables, priors, sites: Sites::default(), memory, bytes: 0.into() }
+    }
+
     fn each_locus(
         &self,
         table: usize,

@@ -136,6 +136,11 @@ impl Locus {
         self.signals.len()
     }
 
+    /// Where each signal's best variant is.
+    pub fn peaks(&self) -> impl Iterator<Item = Place> {
+        self.signals.iter().map(|it| self.sites[it.best].place)
+    }
+
     pub fn bytes(&self) -> u64 {
         (self.sites.len() * size_of::<f64>() * (1 + self.signals.len())) as u64
     }

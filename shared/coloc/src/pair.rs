@@ -60,6 +60,11 @@ impl Verdict {
 }
 
 impl Pair {
+    /// That of the tables and their rows.
+    pub(crate) fn order(&self) -> impl Ord + use<> {
+        self.sides.each_ref().map(|side| (side.origin.order, side.signal))
+    }
+
     /// Of two loci's signals, but for those of which neither lies in the other's locus.
     pub(crate) fn all(first: &Locus, second: &Locus, priors: Priors) -> Vec<Self> {
         let [one, other] = [first, second].map(|it| (it.origin.order[0], &it.origin.trait_name));

@@ -49,15 +49,17 @@ pub struct LoneVariants {
 
 /// For each slab, a variant's Bayes factor times its weight.
 fn factors(z: f64, log_weight: f64) -> BySlab {
-    // A whole number of vectors.
-    let mut factors: [_; SLABS + 1] = std::array::from_fn(|it| Policy::SLABS[it % SLABS]);
-    fineloci_simd::vectorised(
+    let factors = fineloci_simd::vectorised(
         #[inline(always)]
         || {
-            for it in &mut factors {
-                let log_factor = Zellner { g: *it }.slope() * z * z + log_weight;
-                *it = fineloci_simd::exp(log_factor) / (1.0 + *it).sqrt();
+            // A whole number of vectors.
+            let mut factors = [0.0; SLABS + 1];
+            for (slab, factor) in factors.iter_mut().enumerate() {
+                let g = Policy::SLABS[slab % SLABS];
+                *factor = fineloci_simd::exp(Zellner { g }.slope() * z * z + log_weight)
+                    / (1.0 + g).sqrt();
             }
+            factors
         },
     );
     std::array::from_fn(|it| if z.is_finite() { factors[it] } else { 0.0 })

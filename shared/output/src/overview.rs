@@ -11,7 +11,7 @@ use std::{
 };
 
 use fineloci_analysis::Checksum;
-use fineloci_coloc::{Pair, Priors, Verdict, colocalise};
+use fineloci_coloc::{Pair, Priors};
 use fineloci_tasks::Progress;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -66,9 +66,9 @@ fn shared_signals(traits: &[Listed], memory: u64) -> Result<Vec<([usize; 2], Pai
         .enumerate()
         .filter_map(|(at, it)| Some((at, it.result.bayes_factors().ok()?)));
     let (places, tables): (Vec<_>, Vec<_>) = tables.unzip();
-    let pairs = colocalise(&tables, Priors::default(), memory)?.pairs.into_iter();
+    let pairs = fineloci_coloc::shared_signals(&tables, Priors::default(), memory)?.into_iter();
     let with_places = |it: Pair| (it.sides.each_ref().map(|side| places[side.origin.order[0]]), it);
-    Ok(pairs.filter(|it| it.verdict == Verdict::Shared).map(with_places).collect())
+    Ok(pairs.map(with_places).collect())
 }
 
 /// A file with no content is removed. Returns the names of those that are in the way, and are the user's.

@@ -326,6 +326,9 @@ impl Policy {
     pub const MIN_OVERLAP: f64 = 0.5;
     /// The h4 over which two signals are called shared, and the h3 over which they are distinct. It is the field's usual bar.
     pub const COLOCALISED: f64 = 0.8;
+    /// The signals on each side that the index of several traits compares one with. Those that share a
+    /// variant peak close together, so they are joined through their neighbours.
+    pub const SHARING_NEIGHBOURS: usize = 64;
 }
 
 /// Polygenic scores.

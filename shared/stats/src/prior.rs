@@ -14,6 +14,7 @@ pub struct Zellner {
 
 impl Zellner {
     /// What one unit of chi-square adds to a log Bayes factor.
+    #[inline]
     pub fn slope(self) -> f64 {
         0.5 * self.g / (1.0 + self.g)
     }

@@ -126,9 +126,7 @@ impl<'a> Traits<'a> {
         }
         let everyone = sources.everyone(rows.into_iter().collect(), &warnings)?;
         let people = everyone.samples.len();
-        let is_seated = |&&(size, lines): &&(Size, usize)| {
-            size.people == lines && lines as f64 >= Policy::SHARED_PEOPLE * people as f64
-        };
+        let is_seated = |(size, lines): &&(Size, usize)| are_enough(size.people, *lines, people);
         let has_panel =
             suits_panel(request, &everyone) && sizes.iter().flatten().any(|it| is_seated(&it));
         let unseated = sizes.iter().flatten().filter(|it| !(has_panel && is_seated(it)));
@@ -221,9 +219,10 @@ impl Prepared<'_> {
         work.warnings.recall(warnings);
         let mut cohort = sources.cohort(of.index, work.progress())?;
         cohort.take_matrices(everyone, context.memory)?;
-        let places = cohort.places_in(everyone);
-        let passes = self.passes.as_ref().filter(|_| are_enough(&places, everyone.samples.len()));
-        let seat = passes.zip(turn).map(|(passes, turn)| Seat { passes, turn, places });
+        let is_seated = are_enough(cohort.samples.len(), cohort.lines(), everyone.samples.len());
+        let seat = self.passes.as_ref().zip(turn).filter(|_| is_seated);
+        let seat =
+            seat.map(|(passes, turn)| Seat { passes, turn, places: cohort.places_in(everyone) });
         work.seat = seat.as_ref();
         analyse_cohort(work, request, cohort, plan, Some(&self.digester), kinship.as_ref())
     }

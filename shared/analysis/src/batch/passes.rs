@@ -16,8 +16,6 @@ use crate::{Genome, Result, work::Work};
 
 /// Variants in a task.
 const SHARD: usize = 4096;
-/// They leave a score right to 0.0001 of its standard error.
-const SCORE_LIMBS: usize = 2;
 
 /// A panel, with everyone's genotypes.
 pub struct Passes {
@@ -170,15 +168,18 @@ impl Seat<'_> {
         self.ask(work, |reply| Need::Products(Factor::Matrix, columns, reply))
     }
 
-    /// `x'v` of each variant, for a vector over the trait's people that sums to 0.
+    /// `x'v` of each variant, for a vector over the trait's people that sums to 0. Rounding moves a z by less
+    /// than `error`, or else by about 0.0001.
     pub fn scores(
         &self,
         work: &Work,
         of: Variants,
         vector: ArrayView1<f64>,
+        error: f64,
     ) -> Result<Array1<f64>> {
-        let columns =
-            Columns::from_rows(self.padded(vector.insert_axis(Axis(0))).view(), SCORE_LIMBS);
+        let step = vector.fold(0.0, |largest, it| it.abs().max(largest)) / f64::from(i8::MAX);
+        let limbs = if step / 12f64.sqrt() < error * vector.std(0.0) { 1 } else { 2 };
+        let columns = Columns::from_rows(self.padded(vector.insert_axis(Axis(0))).view(), limbs);
         let products =
             self.ask(work, |reply| Need::Products(Factor::Variants(of), columns, reply))?;
         Ok(products.remove_axis(Axis(0)))

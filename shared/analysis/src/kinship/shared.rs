@@ -5,7 +5,7 @@
 //! the same whichever others are skipped.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     sync::{Arc, Mutex},
 };
 
@@ -30,10 +30,9 @@ use crate::{
 /// The most people in a shared K, unless `--exact` asks for one of any size.
 const MAX_STORED: usize = STORED * 3 / 2;
 
-/// Whether a trait's people, by their rows or places, are enough of everyone, and each there once.
-pub fn are_enough<T: Ord>(people: &[T], everyone: usize) -> bool {
-    people.is_sorted_by(|a, b| a < b)
-        && people.len() as f64 >= Policy::SHARED_PEOPLE * everyone as f64
+/// Whether a trait has enough of everyone, and one row for each.
+pub fn are_enough(rows: usize, people: usize, everyone: usize) -> bool {
+    rows == people && people as f64 >= Policy::SHARED_PEOPLE * everyone as f64
 }
 
 /// Values that are computed once.
@@ -175,16 +174,17 @@ impl<'a> TraitKinship<'a> {
     }
 
     pub fn has_basis(&self) -> bool {
-        are_enough(&self.places, self.shared.people.len())
+        are_enough(
+            self.places.len(),
+            self.places.chunk_by(|a, b| a == b).count(),
+            self.shared.people.len(),
+        )
     }
 
     /// Reads the trait's genotypes, and takes those of everyone's kinship variants that pass its filters.
     pub fn read_variants(&self, work: &Work, cohort: &Cohort) -> Result<(Genome, KinshipVariants)> {
-        let rows: HashSet<_> =
-            self.shared.variants(work, self.request)?.rows.iter().copied().collect();
-        read_and_choose(work, self.request, cohort, |genome| {
-            KinshipVariants::choose(genome, None).filtered(|_, row| rows.contains(&row))
-        })
+        let all = self.shared.variants(work, self.request)?;
+        read_and_choose(work, self.request, cohort, |genome| all.within(genome))
     }
 
     /// The trait's K, if everyone's is stored.

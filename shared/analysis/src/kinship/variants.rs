@@ -78,11 +78,19 @@ impl KinshipVariants {
         if let Some(most) = most {
             chosen = spread(&without_crowding(genome, &chosen), most).collect();
         }
-        let (rows, counts) = chosen
-            .into_iter()
-            .map(|variant| (genome.rows[variant], genome.counts[variant]))
-            .unzip();
+        Self::of(genome, chosen.into_iter())
+    }
+
+    fn of(genome: &Genome, variants: impl Iterator<Item = VariantIndex>) -> Self {
+        let (rows, counts) = variants.map(|it| (genome.rows[it], genome.counts[it])).unzip();
         Self { files: genome.files.clone(), rows, counts, source: genome.source.clone() }
+    }
+
+    /// Those of them that another genome of the same files has, among its people.
+    pub fn within(&self, genome: &Genome) -> Self {
+        let mut is_chosen = vec![false; self.files.variants.len()];
+        self.rows.iter().for_each(|row| is_chosen[row.index()] = true);
+        Self::of(genome, genome.indices().filter(|&it| is_chosen[genome.rows[it].index()]))
     }
 
     /// Those that pass, given each one's place and row.

@@ -10,9 +10,10 @@ use fineloci_genotypes::Columns;
 use fineloci_linalg::{inverse, inverse_root, product};
 use fineloci_stats::{ScoreModel, glmm::Fit};
 use fineloci_tasks::{
-    Broadcast, FileRow, LocalModel, OwnKinship, PackedProjector, Phase, ScreenStretches, Stretch,
+    Broadcast, FileRow, Input, LocalModel, OwnKinship, PackedProjector, Phase, ScreenStretches,
+    Stretch,
 };
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, aview1};
 
 use super::{Audit, NullModel, sample::Sample};
 use crate::Result;
@@ -50,6 +51,13 @@ pub struct Packed([Broadcast; 4]);
 impl Packed {
     pub fn inputs(&self) -> Vec<&Broadcast> {
         self.0.iter().collect()
+    }
+
+    /// D's standard deviation among people, over its mean.
+    pub(super) fn unevenness(&self) -> f64 {
+        let model = self.0.iter().find_map(|it| LocalModel::of(it.value()));
+        let weights = aview1(model.map_or(&[], |it| &it.weights));
+        weights.std(0.0) * weights.len() as f64 / weights.sum()
     }
 }
 

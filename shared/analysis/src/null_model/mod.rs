@@ -216,7 +216,7 @@ impl<'a> NullModel<'a> {
     /// How H is solved. Its limits are still those of `solver`, which its size chose.
     pub fn route(&self) -> Solver {
         let is_rounded = self.work.seat.is_some_and(|it| it.panel().matrix.is_some());
-        if is_rounded { Solver::StoredKinship } else { self.solver }
+        if is_rounded && self.kinship.exists() { Solver::StoredKinship } else { self.solver }
     }
 
     /// rho under the null model's own fit.

@@ -43,7 +43,7 @@ impl NullModel<'_> {
         }
         let scores = match self.work.seat {
             Some(seat) => {
-                let all = seat.scores(self.work, Variants::Kinship, residual.row(0))?;
+                let all = seat.scores(self.work, Variants::Kinship, residual.row(0), 0.0)?;
                 // The trait's kinship variants are some of everyone's, in their order.
                 let mut all = seat.panel().kinship_rows.iter().zip(all);
                 variants.rows.iter().filter_map(|row| Some(all.find(|it| it.0 == row)?.1)).collect()

@@ -102,9 +102,14 @@ impl SharedScreen<'_, '_> {
             Some(earlier) => earlier[it].variance,
             None => genome.counts[it].sum_of_squares(),
         };
+        // A rare variant's variance rests on the weights of its few carriers.
+        let fewest_alleles = (self.packed.unevenness() / Policy::AUDIT_SPREAD).powi(2);
         let is_unusual = |it: VariantIndex| match earlier {
             Some(_) => genome.is_imputed(it),
-            None => panel.follows_design[self.places[it]],
+            None => {
+                panel.follows_design[self.places[it]]
+                    || genome.counts[it].minor_alleles() < fewest_alleles
+            }
         };
         let usual = sample.iter().filter(|it| !is_unusual(it.0));
         let (exact, guessed): (Vec<_>, Vec<_>) =
@@ -113,7 +118,9 @@ impl SharedScreen<'_, '_> {
         let (multiple, is_steady) =
             (exp(bias), spread <= tolerance && exact.len() >= Policy::FIRST_AUDITED);
 
-        let scores = self.seat.scores(work, Variants::Tested, self.baseline.fit.residual.view())?;
+        let (residual, error) =
+            (self.baseline.fit.residual.view(), earlier.map_or(0.0, |_| tolerance / 2.0));
+        let scores = self.seat.scores(work, Variants::Tested, residual, error)?;
         let mut statistics = Vec::from_iter(genome.indices().map(|it| {
             let variance = multiple * guess(it);
             Statistic {
@@ -139,7 +146,7 @@ impl SharedScreen<'_, '_> {
                 self.places.iter().zip(&*statistics).for_each(|(&at, it)| scores[at] = it.score);
                 places.iter().map(|&it| scores[it]).collect()
             }
-            None => self.seat.scores(null.work, Variants::Kinship, fit.residual.view())?,
+            None => self.seat.scores(null.work, Variants::Kinship, fit.residual.view(), 0.0)?,
         };
         let prior = null.kinship_variance(fit);
         for window in &panel.windows {

@@ -47,11 +47,29 @@ impl<'a> Row<'a> {
         if number == 0.0 {
             return self.text("0");
         }
-        // Dividing by an exact power gives the double nearest the rounded decimal, which prints as just that.
-        match POWERS.iter().find(|&&power| number.abs() * power >= POWERS[DIGITS as usize - 1]) {
-            Some(power) => self.shortest((number * power).round() / power),
+        let size = number.abs();
+        match POWERS.iter().position(|&power| size * power >= POWERS[DIGITS as usize - 1]) {
+            Some(places @ 1..=10) => {
+                self.decimal(number < 0.0, (size * POWERS[places] + 0.5) as u32, places)
+            }
+            // Dividing by an exact power gives the double nearest the rounded decimal, which prints as just that.
+            Some(places) => self.shortest((number * POWERS[places]).round() / POWERS[places]),
             None => self.text(&format!("{number:.5e}")),
         }
+    }
+
+    /// An integer over `10^places`. Nearly all of a scan's numbers are such, and need no search for their digits.
+    fn decimal(self, is_negative: bool, integer: u32, places: usize) -> Self {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(integer).as_bytes();
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+        self.0.extend(is_negative.then_some(b'-'));
+        self.0.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+        if let Some(last) = fraction.iter().rposition(|&it| it != b'0') {
+            self.0.extend_from_slice(&b".00000"[..=places - fraction.len()]);
+            self.0.extend_from_slice(&fraction[..=last]);
+        }
+        self.text("")
     }
 
     /// `NA` if it is unknown.
@@ -116,6 +134,9 @@ pub fn header(names: &str) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
     use super::*;
 
     #[test]
@@ -128,5 +149,20 @@ mod tests {
             String::from_utf8(table).unwrap(),
             "0\t1\t-0.0123457\t1\t1234568\t1.23457e-9\t2.00000e-200\n"
         );
+    }
+
+    #[test]
+    fn a_number_is_the_shortest_text_of_its_six_digits() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        for _ in 0..20_000 {
+            let digits = random.random_range(-1.0..1.0f64);
+            let digits =
+                if random.random() { digits } else { (digits * 100.0).round() / 100.0 + 0.01 };
+            let number = digits * 10f64.powi(random.random_range(-8..7));
+            let [mut written, mut expected] = [Vec::new(), Vec::new()];
+            Row::new(&mut written).number(number);
+            Row::new(&mut expected).shortest(format!("{number:.5e}").parse().unwrap());
+            assert!(written == expected || number.abs() >= 1e6, "{number}");
+        }
     }
 }

@@ -16,6 +16,14 @@ pub const IMPUTED_VARIANTS: usize = 117_000;
 /// A sixtieth of `run`'s default, which gives that genome a kinship as sparse as a whole one's.
 pub const SPARSE_KINSHIP: usize = 1_667;
 
+/// The causal variants of ten simulated genes.
+pub const CAUSAL_IN_GENES: [usize; 10] = [0, 0, 0, 0, 1, 1, 1, 2, 2, 3];
+
+/// The variance of one of those: 1% to 30%, evenly on the log scale, as `uniform` goes from 0 to 1.
+pub fn qtl_variance(uniform: f64) -> f64 {
+    0.01 * 30f64.powf(uniform)
+}
+
 /// A result's table of every variant's PIP.
 pub const PIPS_FILE: &str = "pips.tsv.gz";
 

@@ -13,7 +13,12 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{Result, cases::Case, session::Session};
+use crate::{
+    Result,
+    cases::Case,
+    common::{CAUSAL_IN_GENES, qtl_variance},
+    session::Session,
+};
 
 pub const CASES: &[Case] = &[Case {
     name: "molecular",
@@ -47,7 +52,7 @@ fn molecular(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// Two in five genes have no causal variant. The rest have one to three, whose variances are 1% to 30% of the noise's.
+/// The noise has a variance of 1.
 fn write_traits(files: &Fileset, genes: usize, bed: &Path, covariates: &Path) -> Result<()> {
     let (people, rows) = (files.people.len(), &files.autosomal);
     let ids = Vec::from_iter((0..people).map(|it| files.people.id(it).iid)).join("\t");
@@ -70,10 +75,10 @@ fn write_traits(files: &Fileset, genes: usize, bed: &Path, covariates: &Path) ->
     for number in 1..=genes {
         let (place, mut values) =
             (random.random_range(REACH..rows.len() - REACH), noise(&mut random));
-        for _ in 0..[0, 0, 0, 0, 1, 1, 1, 2, 2, 3][number % 10] {
+        for _ in 0..CAUSAL_IN_GENES[number % 10] {
             let row = rows[random.random_range(place - REACH..place + REACH)];
             let calls = files.genotypes.block(&[row])?.expanded();
-            let effect = (0.01 * 30f64.powf(random.random())).sqrt();
+            let effect = qtl_variance(random.random()).sqrt();
             values.scaled_add(effect / calls.std(0.).max(f64::EPSILON), &calls.row(0));
         }
         let site = files.variants.get(rows[place] as usize);

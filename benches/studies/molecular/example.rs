@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, Axis};
 use rand::{RngExt, seq::IndexedRandom};
 
 use crate::{
-    common::Result,
+    common::{CAUSAL_IN_GENES, Result, qtl_variance},
     sets::traits::{Random, Trait, open},
 };
 
@@ -88,16 +88,15 @@ impl Example {
         self.residuals(values.insert_axis(Axis(0))).remove_axis(Axis(0))
     }
 
-    /// Genetic values alone, and the variance that they should have. Two in five genes have no causal variant,
-    /// and the rest one to three, which each explain 1% to 30%, evenly on the log scale.
+    /// Genetic values alone, and the variance that they should have.
     pub fn genetic(&self, gene: &Gene, random: &mut Random) -> Result<(Trait, f64)> {
-        let count = [0, 0, 0, 0, 1, 1, 1, 2, 2, 3][random.random_range(0..10)];
+        let count = CAUSAL_IN_GENES[random.random_range(0..10)];
         let nearness = |row: &u32| {
             let distance = self.files.variants.get(*row as usize).position.abs_diff(gene.position);
             (5000.0 + f64::from(distance)).recip()
         };
         let causal = gene.window.sample_weighted(random, count, nearness)?.copied().collect();
-        let variances = Vec::from_iter((0..count).map(|_| 0.01 * 30f64.powf(random.random())));
+        let variances = Vec::from_iter((0..count).map(|_| qtl_variance(random.random())));
         let effects = Vec::from_iter(
             variances.iter().map(|it| if random.random() { it.sqrt() } else { -it.sqrt() }),
         );

@@ -25,7 +25,13 @@ impl Zellner {
     }
 
     pub fn log_bayes_factor(self, chi_square: f64) -> f64 {
-        self.slope() * chi_square - self.cost()
+        self.log_bayes_factors()(chi_square)
+    }
+
+    /// The same as a function, which takes its logarithm once.
+    pub fn log_bayes_factors(self) -> impl Fn(f64) -> f64 {
+        let (slope, cost) = (self.slope(), self.cost());
+        move |chi_square| slope * chi_square - cost
     }
 }
 

@@ -87,14 +87,16 @@ fn testable(work: &Work, request: &Request, everyone: &Cohort) -> Result<Genome>
 
 impl Panel {
     /// The most memory that one takes as it is made.
-    pub fn bytes(people: usize, variants: usize, has_kinship: bool) -> u64 {
+    pub fn bytes(everyone: &Cohort, has_kinship: bool) -> u64 {
         /// Its row, its place and its scales, and its counts twice as they are gathered.
         const PER_VARIANT: usize = 32 + 2 * size_of::<Counts>();
+        let (people, listed) = (everyone.samples.len(), everyone.wanted.len());
+        let variants = everyone.wanted.iter().filter(|&&it| it).count();
         let pairs = if people <= Policy::MAX_SHARED_MATRIX { people * people } else { 0 };
-        let kinship = pairs * size_of::<f32>()
-            + (pairs + Self::most_cells(variants).min(variants * variants)) * size_of::<i16>();
-        let neighbours = 2 * REACH * size_of::<i16>();
-        (variants * (PER_VARIANT + neighbours) + usize::from(has_kinship) * kinship) as u64
+        let kinship =
+            pairs * size_of::<f32>() + (pairs + Self::most_cells(variants)) * size_of::<i16>();
+        let neighbours = variants * 2 * REACH * size_of::<i16>();
+        (listed * PER_VARIANT + neighbours + usize::from(has_kinship) * kinship) as u64
     }
 
     fn most_cells(variants: usize) -> usize {

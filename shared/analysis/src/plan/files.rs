@@ -5,7 +5,8 @@ use fineloci_genotypes::Part;
 use fineloci_tables::{KinshipMatrix, TextFile, Weight};
 use fineloci_tasks::FileRow;
 
-use crate::{Request, Result, kinship::are_of_one_region, molecular};
+use super::molecular::Molecular;
+use crate::{Request, Result, kinship::are_of_one_region};
 
 /// A row of a `.fam`, its place in the maps that match people, and their IDs.
 const PER_LISTED_PERSON: usize = 400;
@@ -41,32 +42,6 @@ pub(super) struct Files {
     /// Whether they are too little of the genome to make a kinship from.
     pub is_one_region: bool,
     pub molecular: Option<Molecular>,
-}
-
-/// The traits of `--pheno-bed`. Their variants are counted before the filters.
-#[derive(Clone, Copy)]
-pub(super) struct Molecular {
-    pub traits: usize,
-    pub has_kinship: bool,
-    pub largest_window: usize,
-    /// The four-byte numbers that their results may hold, with two signals for each trait.
-    pub cells: usize,
-}
-
-impl Molecular {
-    fn new(request: &Request, cohort: &Cohort) -> Option<Self> {
-        let (inputs, traits) = (request.inputs.molecular()?, &cohort.phenotype.as_ref()?.molecular);
-        let order = cohort.genotypes.variants.genome_order().into_iter();
-        let rows = Vec::from_iter(order.filter(|&it| cohort.wanted[it as usize]).map(FileRow));
-        let windows = molecular::windows(&cohort.genotypes, &rows, traits, inputs.window);
-        let for_each_pair = 2 + if inputs.nominal { molecular::NOMINAL_CELLS } else { 0 };
-        Some(Self {
-            traits: traits.len(),
-            has_kinship: molecular::has_kinship(request, cohort),
-            largest_window: windows.iter().map(|it| it.len()).max().unwrap_or(0),
-            cells: for_each_pair * windows.iter().map(|it| it.len()).sum::<usize>(),
-        })
-    }
 }
 
 impl Files {

@@ -8,14 +8,14 @@ use fineloci_cohort::Cohort;
 use fineloci_genotypes::{Counts, STRIP};
 use fineloci_stats::{Family, Policy, glmm::SpectralBasis};
 
-use super::files::{Files, Molecular};
+use super::files::Files;
 use crate::{
     Analysis, Context, Request, Solver, genome::BLOCK, kinship::KinshipVariants,
-    molecular::MAX_SPREAD, regression::Windows,
+    regression::Windows,
 };
 
-const F64: usize = size_of::<f64>();
-const F32: usize = size_of::<f32>();
+pub(super) const F64: usize = size_of::<f64>();
+pub(super) const F32: usize = size_of::<f32>();
 /// The program's own data, and the report and compressed rows as they are written.
 const PROGRAM: usize = 12 << 20;
 /// A thread's stack, its buffers for dense products and for decoding, and what its allocator keeps.
@@ -33,7 +33,7 @@ const SOLVER_ARRAYS: usize = 9;
 #[derive(Clone, Copy)]
 pub struct Size {
     pub people: usize,
-    covariates: usize,
+    pub(super) covariates: usize,
     family: Family,
     groups: usize,
     group_levels: usize,
@@ -55,7 +55,7 @@ impl Size {
     }
 
     /// The intercept, the covariates and any axes of ancestry.
-    fn design(&self) -> usize {
+    pub(super) fn design(&self) -> usize {
         1 + self.covariates + ANCESTRY_AXES
     }
 }
@@ -78,7 +78,7 @@ pub(super) struct Footprint {
     /// Of `effects`, if it works in windows.
     windowed_folds: Option<usize>,
     /// Those that run tasks in this process, and all of its own.
-    task_threads: usize,
+    pub task_threads: usize,
     threads: usize,
     strips: usize,
     /// A coordinator encodes its checkpoints and broadcasts, which copies them.
@@ -241,7 +241,7 @@ impl Footprint {
         }
     }
 
-    fn vectors(&self, count: usize) -> usize {
+    pub(super) fn vectors(&self, count: usize) -> usize {
         count * self.size.people * F64
     }
 
@@ -249,7 +249,7 @@ impl Footprint {
         self.size.people.pow(2) * width
     }
 
-    fn packed_variant(&self) -> usize {
+    pub(super) fn packed_variant(&self) -> usize {
         let people = self.size.people.next_multiple_of(STRIP);
         if self.files.may_have_dosages { 2 * people } else { people / 4 }
     }
@@ -315,7 +315,7 @@ impl Footprint {
         is_stored || matches!(self.analysis, Analysis::Cv { .. })
     }
 
-    fn gathered_strips(&self) -> usize {
+    pub(super) fn gathered_strips(&self) -> usize {
         self.strips * STRIP * self.size.people * F32 * (1 + usize::from(self.is_encoded))
     }
 
@@ -377,24 +377,6 @@ impl Footprint {
         let solve = self.vectors(basis + 2 * ranks + solves) + fixed;
         let roots = 4 * self.factor_rows(signals).pow(2) * F64;
         self.vectors(shared_bases) + building.max(sketch).max(solve + roots)
-    }
-
-    /// The values, a copy in the tasks, and what is found for each trait; the kinship; and each thread's batch.
-    fn molecular(&self, Molecular { traits, has_kinship, largest_window, .. }: Molecular) -> usize {
-        /// A survey's alphas, or a posterior's sets and proxies.
-        const PER_TRAIT: usize = 16 << 10;
-        /// K, and as it is decomposed, its eigenvectors twice and their workspace.
-        const MATRICES: usize = 5;
-        /// The rows of G that a window's sampler remembers.
-        const ROWS_OF_G: usize = 512;
-        let rank = if has_kinship { self.size.people } else { 0 };
-        let kinship = rank.pow(2) * (F32 + MATRICES * F64)
-            + usize::from(has_kinship) * self.gathered_strips();
-        let terms = (1 + self.size.covariates + rank) * F64 + self.packed_variant();
-        // The batch's terms, and two copies of one window's.
-        let batch = largest_window * ((MAX_SPREAD + 2) * terms + ROWS_OF_G * F64)
-            + self.vectors(4 * self.size.design());
-        self.vectors(2 * traits) + traits * PER_TRAIT + kinship + self.task_threads * batch
     }
 
     fn regression(&self, windowed: usize) -> usize {

@@ -2,6 +2,7 @@
 
 mod files;
 mod footprint;
+mod molecular;
 
 use std::fmt;
 

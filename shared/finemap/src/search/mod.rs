@@ -83,10 +83,10 @@ impl<E: Evidence> Locus<'_, E> {
 
     /// What each variant would add to the score, the prior on sizes aside.
     fn gains(&self, given: &Conditional, scoring: Scoring) -> Vec<f64> {
-        let (slope, cost) = (scoring.effect.slope(), scoring.effect.cost());
+        let log_factor = scoring.effect.log_bayes_factors();
         let gain = |variant: usize| {
             let (left, total) = (given.statistic(variant), self.alone.variances[variant]);
-            let factor = slope * left.z().powi(2) - cost;
+            let factor = log_factor(left.z().powi(2));
             match total > 0.0 && left.variance > scoring.collinear * total {
                 true => factor + self.start.log_weights[self.in_play[variant]],
                 false => f64::NEG_INFINITY,

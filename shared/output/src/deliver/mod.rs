@@ -114,12 +114,15 @@ impl<'a, D: Destination> Delivery<'a, D> {
         of: &Trait,
         analyse: Analyse,
     ) -> Result<Result<D::Folder, Error>, Error> {
-        let (request, folder) = (self.prepared.traits.request, self.destination.start(of)?);
-        let written = catch_panic(|| deliver(request, context, analyse(context)?, folder.as_ref()));
+        let written = catch_panic(|| {
+            let (outcome, folder) = (analyse(context)?, self.destination.start(of)?);
+            deliver(self.prepared.traits.request, context, outcome, folder.as_ref())
+                .map(|()| folder)
+        });
         match written.unwrap_or_else(|cause| Err(analysis::Error::Crash(cause).into())) {
             Err(Error::Analysis(error)) if error.stops_all_traits() => Err(error.into()),
-            Err(error @ Error::Write { .. }) => Err(error),
-            written => Ok(written.map(|()| folder)),
+            Err(error @ (Error::Write { .. } | Error::Folder(_))) => Err(error),
+            written => Ok(written),
         }
     }
 

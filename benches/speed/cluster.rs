@@ -38,7 +38,7 @@ pub const CASES: &[Case] = &[
     Case { name: "commands", about: "every analysis, alone and through `submit`", run: commands },
 ];
 
-struct Cluster<'a> {
+pub struct Cluster<'a> {
     session: &'a Session,
     state: PathBuf,
     /// The coordinator, then the workers.
@@ -46,7 +46,12 @@ struct Cluster<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    fn start(session: &'a Session, cohort: &Cohort, workers: usize, flags: &str) -> Result<Self> {
+    pub fn start(
+        session: &'a Session,
+        cohort: &Cohort,
+        workers: usize,
+        flags: &str,
+    ) -> Result<Self> {
         let state = session.scratch("state");
         let mut coordinator =
             session.fineloci(&format!("coordinator --listen 127.0.0.1:0 {flags}"));
@@ -66,7 +71,7 @@ impl<'a> Cluster<'a> {
         Ok(cluster)
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.session.options.fineloci);
         command
             .args(arguments.split_whitespace())
@@ -86,6 +91,11 @@ impl<'a> Cluster<'a> {
         Ok(serde_json::from_slice(&self.command(&format!("{arguments} --json")).output()?.stdout)?)
     }
 
+    /// So far.
+    pub fn coordinator_cpu_seconds(&mut self) -> Result<f64> {
+        Ok(self.services[0].poll()?.0.cpu_seconds)
+    }
+
     /// The CPU time and the peak memory of the services, summed.
     fn usage(&mut self) -> Result<Usage> {
         self.services.iter_mut().try_fold(Usage::default(), |sum, service| {
@@ -99,7 +109,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Times a client that downloads to the scratch folder `out`, with the services' share.
-    fn time(&mut self, mut client: Command, out: &str) -> Result<Usage> {
+    pub fn time(&mut self, mut client: Command, out: &str) -> Result<Usage> {
         client.arg("--overwrite").arg("--out").arg(self.session.scratch(out));
         let before = self.usage()?;
         let mut client = Process::start(&mut client, &self.session.scratch("log"))?;

@@ -6,7 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::{
-    Result, cases::Case, cohorts::Cohort, common::column, measure::Usage, session::Session,
+    Result, cases::Case, cluster::Cluster, cohorts::Cohort, common::column, measure::Usage,
+    session::Session,
 };
 
 pub const CASES: &[Case] = &[
@@ -24,6 +25,11 @@ pub const CASES: &[Case] = &[
         name: "phenome-wide",
         about: "500 traits on 10,000 people x 591,000 variants",
         run: wide,
+    },
+    Case {
+        name: "phenome-cluster",
+        about: "the 128 quantitative traits through `submit`, to one-thread workers",
+        run: on_cluster,
     },
 ];
 
@@ -71,11 +77,17 @@ impl Phenome {
         Ok(Self { cohort, table, family, traits })
     }
 
+    fn arguments(&self, names: &str) -> String {
+        format!("run {names} --family {} --covar-name age,sex", self.family)
+    }
+
+    fn with_files(&self, mut command: Command) -> Command {
+        command.arg("--bfile").arg(&self.cohort.bfile).arg("--pheno").arg(&self.table);
+        command
+    }
+
     fn run(&self, session: &Session, names: &str) -> Command {
-        let mut run =
-            session.fineloci(&format!("run {names} --family {} --covar-name age,sex", self.family));
-        run.arg("--bfile").arg(&self.cohort.bfile).arg("--pheno").arg(&self.table);
-        run
+        self.with_files(session.fineloci(&self.arguments(names)))
     }
 
     /// Each trait's share of the time, beside the memory of all.
@@ -110,5 +122,17 @@ fn beside_one(session: &Session, family: &'static str, most: f64) -> Result<()> 
 fn wide(session: &mut Session) -> Result<()> {
     let each = Phenome::new(session, 591_000, 500, "gaussian")?.time(session)?;
     session.judge_usage(each, 0.12, None);
+    Ok(())
+}
+
+fn on_cluster(session: &mut Session) -> Result<()> {
+    let phenome = Phenome::new(session, 100_000, 128, "gaussian")?;
+    phenome.cohort.warm()?;
+    let mut cluster = Cluster::start(session, &phenome.cohort, session.threads, "")?;
+    let submit = cluster.command(&format!("submit {}", phenome.arguments("--all-pheno")));
+    let usage = cluster.time(phenome.with_files(submit), "together")?;
+    session.show(&format!("cluster, one-thread workers: {}", session.threads), usage);
+    let share = cluster.coordinator_cpu_seconds()? / usage.cpu_seconds;
+    session.judge("coordinator's share of CPU time", share, None);
     Ok(())
 }

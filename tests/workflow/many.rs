@@ -49,7 +49,7 @@ fn assert_as_alone(sandbox: &Sandbox, analysis: &str) -> String {
 
 #[test]
 fn each_gets_what_it_would_alone_however_the_batches_are_cut() {
-    let sandbox = simulated("--family gaussian --kappa 0.3 --missing-rate 0.01 --populations 2");
+    let sandbox = simulated("--family gaussian --kappa 0.1 --missing-rate 0.01 --populations 2");
     let run = format!("run {MANY} --qt");
     let messages = assert_as_alone(&sandbox, &run);
     assert_eq!(messages.matches("measuring each window's LD").count(), 1);
@@ -98,8 +98,9 @@ fn so_it_does_with_cases_sex_chromosomes_and_a_known_variant() {
 fn so_it_does_with_any_kinship() {
     // Where so few variants hold much more, everyone's LD is too far from a trait's own.
     let sandbox = simulated("--family gaussian --kappa 0.05 --strength 5");
-    for kinship in ["--no-kinship", "--kinship-bfile sim/cohort --chr 2", "--kinship-variants 700"]
-    {
+    // Without a filter, everyone and the trait pick their 700 from the same list.
+    let thinned = "--kinship-variants 700 --maf 0";
+    for kinship in ["--no-kinship", "--kinship-bfile sim/cohort --chr 2", thinned] {
         assert_as_alone(&sandbox, &format!("scan {MANY} --qt {kinship}"));
     }
 }

@@ -10,7 +10,7 @@ use fineloci_analysis::{Context, Digest, Request, Trait, Verdict};
 use fineloci_coordinator::outcome;
 use fineloci_output::{Destination, Error, folder::OutputFolder};
 use fineloci_proto::v1::TraitOutcome;
-use fineloci_tasks::{Progress, Threads};
+use fineloci_tasks::{Progress, Threads, lock};
 
 use crate::{
     analysis::AnalysisCommand,
@@ -105,7 +105,7 @@ impl Destination for TraitFolders<'_> {
 
     fn finish(&self, of: &Trait, result: Result<OutputFolder, Error>) -> Result<(), Error> {
         let result = result.and_then(|folder| Ok(folder.commit()?));
-        let mut ended = self.ended.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ended = lock(&self.ended);
         self.progress.end();
         if let Ok(folder) = &result
             && let Err(failure) = results::print_trait(&of.name, folder)

@@ -3,11 +3,11 @@
 use std::{
     fmt,
     io::{self, Write},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
-use fineloci_tasks::Progress;
+use fineloci_tasks::{Progress, lock};
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 use crate::verbosity::Verbosity::{self, Quiet, Usual, Verbose};
@@ -32,7 +32,7 @@ impl ProgressDisplay {
     }
 
     fn step(&self) -> MutexGuard<'_, Option<Step>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn say(&self, level: Verbosity, line: &str) {

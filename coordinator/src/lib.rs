@@ -24,13 +24,7 @@ mod store;
 mod traits;
 mod work_rpc;
 
-use std::{
-    net::SocketAddr,
-    path::PathBuf,
-    pin::pin,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{net::SocketAddr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 use credentials::{Credentials, Role};
 pub use error::ServiceError;
@@ -38,7 +32,7 @@ use fineloci_proto::{
     DESCRIPTORS, FRAME, WINDOW,
     v1::{jobs_server::JobsServer, link_server::LinkServer, work_server::WorkServer},
 };
-use fineloci_tasks::DataRoot;
+use fineloci_tasks::{DataRoot, lock};
 use hub::Hub;
 use jobs_rpc::JobsRpc;
 use link_rpc::LinkRpc;
@@ -159,9 +153,4 @@ fn check_name(name: &str) -> Result<(), Status> {
         return Ok(());
     }
     Err(Status::invalid_argument("a name has 1 to 200 characters, and no control characters"))
-}
-
-/// One job's panic must not lock the others out.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,9 +2,7 @@
 
 use std::sync::Mutex;
 
-use fineloci_tasks::Progress;
-
-use crate::work::lock;
+use fineloci_tasks::{Progress, lock};
 
 /// Passes everything on, and each warning only once.
 pub struct Warnings<'a> {

@@ -1,8 +1,8 @@
 //! How an analysis hands out tasks and keeps its finished steps.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-use fineloci_tasks::{Broadcast, Phase, Progress, Question, Stage, StageError, wire};
+use fineloci_tasks::{Broadcast, Phase, Progress, Question, Stage, StageError, lock, wire};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Clock, Context, Refusal, Result, batch::Seat, clock::cpu_seconds, warnings::Warnings};
@@ -27,10 +27,6 @@ pub struct Work<'a> {
     scope: Mutex<String>,
     /// Follows that in the name of each step.
     iteration: Mutex<String>,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Work<'a> {

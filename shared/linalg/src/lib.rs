@@ -156,6 +156,14 @@ pub fn arithmetic() -> String {
     format!("{} {features:?} {bits:x}", std::env::consts::ARCH)
 }
 
+/// Each row less its mean.
+pub fn centred(mut rows: Array2<f64>) -> Array2<f64> {
+    for mut row in rows.rows_mut() {
+        row -= row.sum() / row.len() as f64;
+    }
+    rows
+}
+
 pub fn norm(vector: ArrayView1<f64>) -> f64 {
     vector.dot(&vector).sqrt()
 }

@@ -183,10 +183,6 @@ impl Policy {
     pub const FIRST_AUDITED: usize = 18;
     /// The spread of log variances that passes. It leaves z within about a third of this at the median.
     pub const AUDIT_SPREAD: f64 = 0.01;
-    /// The relative error of a kinship's product with a vector that is rounded to one byte.
-    pub const ROUGH_PRODUCT_ERROR: f64 = 0.005;
-    /// A fit starts from at least this share of the last kappa, since leads in LD explain less than their sum.
-    pub const MIN_START_KAPPA: f64 = 0.2;
     /// The same in a large cohort, where the next rank would cost more than all the rest of the analysis.
     pub const AUDIT_SPREAD_IF_LARGE: f64 = 0.015;
     /// The same for the later screens, which only choose the variants that get a locus. It moves a
@@ -194,6 +190,10 @@ impl Policy {
     pub const ROUGH_SPREAD: f64 = 0.05;
     /// A higher rank that leaves this share of the spread shows that no rank in reach helps.
     pub const MAX_LEFT_BY_RANK: f64 = 0.8;
+    /// The relative error of a kinship's product with a vector that is rounded to one byte.
+    pub const ROUGH_PRODUCT_ERROR: f64 = 0.005;
+    /// A fit starts from at least this share of the last kappa, since leads in LD explain less than their sum.
+    pub const MIN_START_KAPPA: f64 = 0.2;
 }
 
 /// Leads of large effect.

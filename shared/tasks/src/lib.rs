@@ -28,7 +28,7 @@ pub use executor::{Executor, Phase, Stage, StageError, TaskError};
 pub use loci::*;
 pub use molecular::*;
 pub use panel::*;
-pub use panic::catch_panic;
+pub use panic::{catch_panic, lock};
 pub use progress::{Progress, Silence, Transcript};
 pub use row::FileRow;
 pub use runner::Runner;

@@ -1,8 +1,10 @@
 //! How work is reported.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
+
+use crate::lock;
 
 /// Hears how an analysis is going. Text holds counts of people, never their IDs or traits.
 pub trait Progress: Sync {
@@ -36,13 +38,9 @@ enum Line {
 }
 
 impl Transcript {
-    fn lines(&self) -> MutexGuard<'_, Vec<Line>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Passes its lines on, and forgets them.
     pub fn tell(&self, progress: &dyn Progress) {
-        for line in self.lines().drain(..) {
+        for line in lock(&self.0).drain(..) {
             match line {
                 Line::Note(line) => progress.note(&line),
                 Line::Detail(line) => progress.detail(&line),
@@ -54,14 +52,14 @@ impl Transcript {
 
 impl Progress for Transcript {
     fn note(&self, line: &str) {
-        self.lines().push(Line::Note(line.to_owned()));
+        lock(&self.0).push(Line::Note(line.to_owned()));
     }
 
     fn detail(&self, line: &str) {
-        self.lines().push(Line::Detail(line.to_owned()));
+        lock(&self.0).push(Line::Detail(line.to_owned()));
     }
 
     fn warn(&self, line: &str) {
-        self.lines().push(Line::Warning(line.to_owned()));
+        lock(&self.0).push(Line::Warning(line.to_owned()));
     }
 }

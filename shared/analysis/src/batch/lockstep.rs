@@ -10,12 +10,12 @@ use std::{
     thread,
 };
 
+use fineloci_tasks::lock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{
     Error, Result,
     clock::{Seconds, Stopwatch},
-    work::lock,
 };
 
 /// An analysis's way to wait for the others.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fineloci_genotypes::RoundedMatrix;
+use fineloci_linalg::centred;
 use fineloci_stats::glmm::{Effect, FitError, Operator};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
@@ -36,13 +37,6 @@ pub fn of_everyone(matrix: &RoundedMatrix) -> Effect<'_> {
     });
     let diagonal = matrix.diagonal.clone().into();
     Effect::Operator(Arc::new(RoundedKinship { diagonal, multiply }))
-}
-
-fn centred(mut vectors: Array2<f64>) -> Array2<f64> {
-    for mut row in vectors.rows_mut() {
-        row -= row.sum() / row.len() as f64;
-    }
-    vectors
 }
 
 impl RoundedKinship<'_> {

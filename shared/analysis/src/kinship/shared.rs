@@ -16,16 +16,11 @@ use fineloci_stats::{
     glmm::{Effect, factor_among},
 };
 use fineloci_tables::dense_among;
-use fineloci_tasks::Phase;
+use fineloci_tasks::{Phase, lock};
 use ndarray::Array2;
 
 use super::{KinshipVariants, read_and_choose, rounded, stored::centre};
-use crate::{
-    Genome, Request, Result, Solver,
-    genome::keys,
-    solver::STORED,
-    work::{Work, lock},
-};
+use crate::{Genome, Request, Result, Solver, genome::keys, solver::STORED, work::Work};
 
 /// The most people in a shared K, unless `--exact` asks for one of any size.
 const MAX_STORED: usize = STORED * 3 / 2;

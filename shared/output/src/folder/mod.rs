@@ -10,9 +10,10 @@ use std::{
     collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
 
+use fineloci_tasks::lock;
 use tempfile::TempDir;
 
 pub(crate) use self::manifest::MANIFEST;
@@ -211,7 +212,7 @@ pub fn discard_unfinished(exit: impl FnOnce()) {
 }
 
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&UNFINISHED)
 }
 
 /// Unlike [`Path::exists`], true of a dangling link.

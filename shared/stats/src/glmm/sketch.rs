@@ -4,7 +4,7 @@
 //! never overstate K. With c the mean of the other eigenvalues, `L = sqrt(lambda - c) U`, and `rest`
 //! completes K's own diagonal.
 
-use fineloci_linalg::{eigen, into_orthonormal, norm, product, product_in_place};
+use fineloci_linalg::{centred, eigen, into_orthonormal, norm, product, product_in_place};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
@@ -62,12 +62,9 @@ pub fn outstanding(factor: &Array2<f64>, rank: usize) -> usize {
 
 /// A leading factor among the people at these places: centred on them, with orthogonal rows again.
 pub fn factor_among(factor: &Array2<f64>, places: &[usize]) -> Result<Array2<f64>, FitError> {
-    let mut rows = Array2::from_shape_fn((factor.nrows(), places.len()), |(row, at)| {
+    let rows = centred(Array2::from_shape_fn((factor.nrows(), places.len()), |(row, at)| {
         factor[(row, places[at])]
-    });
-    for mut row in rows.rows_mut() {
-        row -= row.sum() / places.len() as f64;
-    }
+    }));
     let (values, vectors) = whiten(product(rows.view(), rows.t()), rows)?;
     Ok(vectors * values.mapv(f64::sqrt).insert_axis(Axis(1)))
 }
